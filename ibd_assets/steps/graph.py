@@ -295,7 +295,7 @@ STEPS = {
              *(step.name for step in (*ACROSS_COHORTS_STEPS, *FOLLOW_UP_STEPS, *BIOLOGY_STEPS))),
         ),
         Step(
-            "results", 2, "publication:write_results", _results,
+            "results", 3, "publication:write_results", _results,
             "results.duckdb: every current result, and the history of superseded models.",
             ("catalogue",),
         ),

@@ -195,10 +195,11 @@ def _add_history(database: Connection, table: Relation, *, has_rows: bool) -> No
 
 
 def _long_matrix(cohort: str, path: Path, sample_ids: list[str]) -> str:
+    # To unnest an array of a fixed size takes DuckDB time with the square of that size.
     return f"""
-        SELECT {literal(cohort)} AS cohort, sample_id, feature, nullif(value, 'NaN'::FLOAT) AS value
-        FROM (
-            SELECT feature, unnest([{", ".join(map(literal, sample_ids))}]) AS sample_id,
-                unnest(measured) AS value
-            FROM {table_in(path, "matrix")}
+        SELECT {literal(cohort)} AS cohort, sample_id, feature,
+            nullif(measured[place], 'NaN'::FLOAT) AS value
+        FROM {table_in(path, "matrix")}, (
+            SELECT [{", ".join(map(literal, sample_ids))}][place] AS sample_id, place
+            FROM range(1, {len(sample_ids) + 1}) AS places(place)
         )"""

@@ -4,8 +4,10 @@ import subprocess
 import sys
 
 import duckdb
+import numpy as np
 import polars as pl
 import pytest
+from numpy.testing import assert_allclose
 
 from ibd_assets.config.home import Home
 from ibd_assets.core.errors import InputError
@@ -66,6 +68,18 @@ def test_odd_names_and_paths_work_from_another_folder(tmp_path, monkeypatch):
             sql = f"SELECT value FROM {view} WHERE sample_id = ? AND feature = 'SIM000002'"
             [(value,)] = client.execute(sql, [cohort.matrix.samples[2]]).fetchall()
             assert value == pytest.approx(cohort.matrix.values[1, 2], abs=1e-4)
+
+
+def test_the_long_views_hold_every_value_and_unnest_no_array(tmp_path):
+    cohort = TRUTH.cohort("gaps", 16, 8)
+    cohort.matrix.values[3, 5] = np.nan
+    cohort.write(home := Home(tmp_path))
+    run(home)
+    found = query(home, "SELECT value FROM measurements ORDER BY feature, sample_id")
+    assert found.count((None,)) == 1
+    assert_allclose(np.array(found, float).ravel(), cohort.matrix.values.ravel(), atol=1e-4)
+    # That takes time with the square of the samples.
+    assert "unnest" not in str(query(home, "EXPLAIN FROM measurements")).lower()
 
 
 @pytest.mark.parametrize("read_only", [True, False])
