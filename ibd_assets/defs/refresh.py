@@ -1,5 +1,8 @@
 """Materializes what is out of date, in this process, as runs that the UI's history shows."""
 
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+
 import dagster as dg
 
 from ibd_assets.defs.assets import asset_key, build_assets, sync_partitions
@@ -20,29 +23,35 @@ def refresh(runner: Runner, instance: dg.DagsterInstance) -> None:
         resources={"runner": dg.ResourceDefinition.hardcoded_resource(runner)},
     )
     job = definitions.resolve_implicit_global_asset_job_def()
-    # Planned afresh after each run, since a job whose inputs came out the same drops away.
-    while pending := runner.planner.plan():
-        cohort, keys = _next_run(pending)
-        with keeping_connections(instance):
-            job.execute_in_process(
-                instance=instance,
-                asset_selection=[asset_key(key) for key in keys],
-                partition_key=cohort or None,
-                tags=_PLANNED,
-                run_config=_QUIET,
-            )
+    for cohort, keys in runs_of(runner.planner.plan()):
+        # A job whose inputs came out the same in an earlier run drops away.
+        if pending := runner.planner.plan(keys):
+            with keeping_connections(instance):
+                job.execute_in_process(
+                    instance=instance,
+                    asset_selection=[asset_key(key) for key in pending],
+                    partition_key=cohort if any(key.cohort for key in pending) else None,
+                    tags=_PLANNED,
+                    run_config=_QUIET,
+                )
 
 
-def _next_run(pending: dict[JobKey, Pending]) -> tuple[str, list[JobKey]]:
-    """A run has one partition: that of the first job. It takes every job that it can finish."""
-    cohort = ""
-    keys: dict[JobKey, None] = {}
-    for key, job in pending.items():
-        fits = not cohort or key.cohort in ("", cohort)
-        if fits and all(upstream in keys for upstream in job.waiting):
-            keys[key] = None
-            cohort = cohort or key.cohort
-    return cohort, list(keys)
+def runs_of(pending: dict[JobKey, Pending]) -> Iterator[tuple[str, list[JobKey]]]:
+    """A run has one cohort, its partition, and takes every job that it can finish."""
+    order = TopologicalSorter({key: job.waiting for key, job in pending.items()})
+    order.prepare()
+    ready: dict[str, list[JobKey]] = {}
+    while order.is_active():
+        cohort, keys = "", []
+        while True:
+            for key in order.get_ready():
+                ready.setdefault(key.cohort, []).append(key)
+            cohort = cohort or next(filter(None, ready), "")
+            if not (taken := ready.pop("", []) + ready.pop(cohort, [])):
+                break
+            order.done(*taken)
+            keys += taken
+        yield cohort, keys
 
 
 def _close_abandoned_runs(instance: dg.DagsterInstance) -> None:

@@ -1,12 +1,15 @@
+import random
+
 import dagster as dg
 import pytest
 
 from ibd_assets.defs.assets import asset_key
 from ibd_assets.defs.definitions import build_definitions
 from ibd_assets.defs.instance import open_instance
-from ibd_assets.defs.refresh import refresh
+from ibd_assets.defs.refresh import refresh, runs_of
 from ibd_assets.simulate.cohorts import write_study
 from ibd_assets.steps.graph import STEPS
+from ibd_assets.steps.planner import Pending
 from ibd_assets.steps.runner import Listener, running
 from ibd_assets.store.result import JobKey
 from tests.helpers import TRUTH, query, results_of, write_small_home
@@ -71,6 +74,21 @@ def test_runs_go_through_dagster_and_an_arrival_touches_only_itself(tmp_path, fi
         ("comparisons", "late"),
         *((asset, None) for asset in ("overlaps", "changes", "catalogue", "results", "index")),
     }
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_job_gets_one_run_of_its_cohort_after_those_it_waits_for(seed):
+    rng, pending = random.Random(seed), {}
+    for number in range(40):
+        waiting = rng.sample(list(pending), min(number, rng.randrange(4)))
+        pending[JobKey(str(number), cohort=rng.choice(["", "a", "b"]))] = Pending("new", waiting)
+    done = []
+    for cohort, keys in runs_of(pending):
+        assert keys and {key.cohort for key in keys} <= {"", cohort}
+        for key in keys:
+            assert set(pending[key].waiting) <= set(done)
+            done.append(key)
+    assert sorted(done) == sorted(pending)
 
 
 def test_any_folder_name_can_be_a_partition(home):
