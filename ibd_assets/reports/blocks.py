@@ -45,6 +45,10 @@ class Fold:
 Block = Paragraph | Caveat | Figure | SideBySide | Fold | Table
 
 
+def in_pairs(figures: list[Figure]) -> list[Block]:
+    return [SideBySide(figures[at : at + 2]) for at in range(0, len(figures), 2)]
+
+
 @dataclass(frozen=True)
 class Section:
     """One without blocks is left out of the page. A long page groups them by `part`."""

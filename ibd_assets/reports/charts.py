@@ -1,11 +1,10 @@
-"""The Vega-Lite specifications. They hold no data, so each is built once in a process.
+"""The Vega-Lite specifications. They hold no data, so `vega_bundle` builds each once.
 
 A page hands a chart its rows and parameters as values. No text from a user can therefore reach a
 field name or an expression.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import altair as alt
@@ -49,7 +48,6 @@ THEME = {
 }
 
 
-@cache
 def specification(chart: str) -> dict[str, Any]:
     layers = CHARTS[chart]().properties(
         width="container", autosize=alt.AutoSizeParams(type="fit-x", contains="padding")

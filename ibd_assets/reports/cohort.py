@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from ibd_assets.reports import qc_figures
-from ibd_assets.reports.blocks import Block, Fold, Paragraph, Section, SideBySide
+from ibd_assets.reports.blocks import Block, Fold, Paragraph, Section, in_pairs
 from ibd_assets.reports.evidence import Row, query
 from ibd_assets.reports.page import render
 from ibd_assets.reports.sections.checks import failed_checks, read_checks
@@ -33,7 +33,6 @@ def cohort_page(database: Connection, cohort: str) -> str:
     )
     checks = read_checks(database, f"cohort = {name} AND stage = 'raw_cohort'")
     failed = [check for check in checks if not check["passed"]]
-    figures = qc_figures.figures(samples)
     n_dropped = sum(bool(sample["dropped"]) for sample in samples)
     n_conflicts = sum(match["conflict"] for match in matches)
     findings = f"{n_dropped:,} of {counted(len(samples), 'sample')} dropped."
@@ -46,9 +45,7 @@ def cohort_page(database: Connection, cohort: str) -> str:
         "cohort.html",
         [
             Section("Dropped samples", _dropped(samples)),
-            Section(
-                "Plots", [SideBySide(figures[at : at + 2]) for at in range(0, len(figures), 2)]
-            ),
+            Section("Plots", in_pairs(qc_figures.figures(samples))),
             Section("Donors", [_matches(cohort, matches)] if matches else []),
             Section("Warnings", [failed_checks(failed)] if failed else []),
             Section("Not checked", [*unchecked]),

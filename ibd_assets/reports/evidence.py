@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,18 @@ def query(database: Connection, sql: str) -> list[Row]:
     cursor = database.execute(sql)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+def among(column: str, names: Iterable[str]) -> str:
+    """The SQL condition that a column holds one of these names, of which there may be none."""
+    return f"{column} IN ({', '.join(map(literal, names)) or 'NULL'})"
+
+
+def grouped(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row[column], []).append(row)
+    return groups
 
 
 @dataclass(frozen=True)
@@ -80,7 +93,7 @@ class Evidence:
         self.study = found[0]
 
     def rows(self, table: str, columns: str = "*", then: str = "") -> list[Row]:
-        """The study's rows. `then` continues the WHERE clause, and never holds a user's text."""
+        """The study's rows. `then` continues the WHERE clause, with a user's text quoted."""
         own = f"study = {literal(self.name)}"
         return query(self.database, f"SELECT {columns} FROM {table} WHERE {own} {then}")
 
@@ -136,6 +149,11 @@ class Evidence:
         }
 
     @cached_property
+    def notes(self) -> dict[str, str]:
+        """What must stay beside the name of each validation cohort."""
+        return {cohort: each.note for cohort, each in self.external.items()}
+
+    @cached_property
     def ineligible(self) -> dict[str, str]:
         """The reason, by cohort. No result rests on these."""
         return {v["cohort"]: v["message"] for v in self.validations if v["status"] == "ineligible"}
@@ -152,6 +170,12 @@ class Evidence:
     def readings(self) -> dict[str, str]:
         """What each validation says about the model, by cohort."""
         return {row["cohort"]: row["reading"] for row in self.rows("validation_readings")}
+
+    @cached_property
+    def standing(self) -> Row:
+        """Its row of the leaderboard, which is the slowest view to read."""
+        [row] = self.rows("leaderboard")
+        return row
 
     @cached_property
     def not_pooled(self) -> dict[str, str | None]:
@@ -171,11 +195,17 @@ class Evidence:
         companions = filter(None, [self.settings.get("paired_expression"), outside])
         return [*self.settings.get("discovery", []), *self.external, *companions]
 
+    @property
+    def own_or_of_cohorts(self) -> str:
+        """The SQL condition for checks and lineage."""
+        of_cohorts = f"study IS NULL AND {among('cohort', self.cohorts)}"
+        return f"(study = {literal(self.name)} OR {of_cohorts})"
+
     @cached_property
     def analyses(self) -> dict[str, Row]:
-        """The follow-up analyses that were done."""
+        """The follow-up analyses that were done. A `message` may be empty, but is never None."""
         rows = self.rows("analyses", then="AND status = 'done' ORDER BY analysis")
-        return {row["analysis"]: row for row in rows}
+        return {row["analysis"]: row | {"message": row["message"] or ""} for row in rows}
 
     @cached_property
     def ranks(self) -> dict[str, int]:

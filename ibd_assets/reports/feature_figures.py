@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ibd_assets.reports.blocks import Figure
-from ibd_assets.reports.evidence import Evidence, Row, query
+from ibd_assets.reports.evidence import Evidence, Row, among, query
 from ibd_assets.reports.figures import BLUE, GREY, ORANGE, SKY, VERMILION, Series, legend
 from ibd_assets.reports.wording import counted, p_value
 from ibd_assets.store.connection import literal
@@ -82,12 +82,11 @@ def volcano(
     evidence: Evidence, analysis: str, title: str, x_title: str, marked: Iterable[str], mark: str
 ) -> list[Figure]:
     """Every `marked` feature, and of the others one for each spot of the picture."""
-    names = ", ".join(map(literal, marked))
     rows = query(
         evidence.database,
         f"""WITH tested AS (
             SELECT feature, p_value, {EFFECT} AS x, -log10(greatest(p_value, 1e-300)) AS y,
-                CASE WHEN feature IN ({names or "NULL"}) THEN 3 WHEN fdr < {SIGNIFICANT} THEN 2
+                CASE WHEN {among("feature", marked)} THEN 3 WHEN fdr < {SIGNIFICANT} THEN 2
                     WHEN p_value < {SIGNIFICANT} THEN 1 ELSE 0 END AS kind
             FROM differential WHERE isfinite(p_value)
                 AND study = {literal(evidence.name)} AND analysis = {literal(analysis)}

@@ -4,10 +4,7 @@ from collections.abc import Mapping
 
 from ibd_assets.reports.blocks import Fold
 from ibd_assets.reports.evidence import Evidence, Row
-from ibd_assets.reports.feature_figures import (
-    EFFECT,
-    is_significant,
-)
+from ibd_assets.reports.feature_figures import EFFECT, is_significant
 from ibd_assets.reports.tables import Label, Name, Number, Table, Text
 from ibd_assets.reports.wording import counted, decimal, p_value, precise
 from ibd_assets.store.connection import literal
@@ -20,8 +17,14 @@ def predictor_tests(evidence: Evidence, analysis: str) -> list[Row]:
     return evidence.of_predictors(source, f"AND analysis = {literal(analysis)}")
 
 
-def significant_predictors(rows: list[Row]) -> str:
+def n_significant(rows: list[Row]) -> tuple[int, int]:
+    """By P value, and by FDR."""
     nominal, fdr = (sum(is_significant(row[name]) for row in rows) for name in ("p_value", "fdr"))
+    return nominal, fdr
+
+
+def significant_predictors(rows: list[Row]) -> str:
+    nominal, fdr = n_significant(rows)
     return (
         f"Among {counted(len(rows), 'predictor')}, the P value is under 0.05 for {nominal:,} and "
         f"the FDR for {fdr:,}."

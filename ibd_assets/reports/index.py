@@ -1,15 +1,16 @@
 """The evidence page: how every model of a home fares in every cohort."""
 
+from ibd_assets.config.study import SIGNATURE
 from ibd_assets.core.errors import listing
-from ibd_assets.reports.evidence import query
+from ibd_assets.reports.evidence import grouped, query
 from ibd_assets.reports.index_sections.changes import changes
 from ibd_assets.reports.index_sections.cohorts import cohorts
 from ibd_assets.reports.index_sections.comparisons import comparisons
+from ibd_assets.reports.index_sections.expression_models import expression_models
 from ibd_assets.reports.index_sections.forests import forests
 from ibd_assets.reports.index_sections.leaderboard import headline, leaderboard
 from ibd_assets.reports.index_sections.matrix import matrix
 from ibd_assets.reports.page import render
-from ibd_assets.reports.sections.expression_models import expression_models
 from ibd_assets.reports.wording import counted
 from ibd_assets.store.connection import Connection
 
@@ -17,13 +18,12 @@ from ibd_assets.store.connection import Connection
 def index_page(database: Connection) -> str:
     """The HTML of reports/index.html, from a connection to the public tables."""
     board = query(database, "FROM leaderboard ORDER BY rank")
-    readings = query(
-        database,
-        """SELECT r.* FROM validation_readings r JOIN leaderboard USING (study)
-        ORDER BY rank, NOT independent, r.n_patients DESC NULLS LAST, cohort""",
-    )
+    # Put in order of rank here, as a join would work out the leaderboard again.
+    order = "NOT independent, n_patients DESC NULLS LAST, cohort"
+    by_study = grouped(query(database, f"FROM validation_readings ORDER BY {order}"), "study")
+    readings = [reading for row in board for reading in by_study.get(row["study"], [])]
     listed = query(database, "SELECT cohort, simulated FROM cohorts ORDER BY cohort")
-    n_signatures = sum(row["recipe"] == "signature" for row in board)
+    n_signatures = sum(row["recipe"] == SIGNATURE for row in board)
     sizes = {"model": len(board) - n_signatures, "signature": n_signatures, "cohort": len(listed)}
     answer, detail = headline(board)
     return render(

@@ -1,10 +1,9 @@
 """What was done, in the words of a paper's methods, from the study's settings and counts."""
 
 from ibd_assets.core.errors import listing
-from ibd_assets.reports.evidence import BASELINE, NESTED, Evidence, query
+from ibd_assets.reports.evidence import BASELINE, NESTED, Evidence, among, query
 from ibd_assets.reports.standing import FEWEST_TO_CONFIRM
 from ibd_assets.reports.wording import counted, decimal
-from ibd_assets.store.connection import literal
 
 _MOST_NAMED = 10
 _CONFIRMATION = (
@@ -67,11 +66,8 @@ def _preparation(evidence: Evidence) -> str:
     if model := evidence.settings.get("expression_model"):
         return f"Expression was imputed from genotypes by the expression model {model}."
     used = [*evidence.settings.get("discovery", []), *(each.cohort for each in evidence.tested)]
-    rows = query(
-        evidence.database,
-        f"""SELECT DISTINCT preparation FROM cohorts
-        WHERE cohort IN ({", ".join(map(literal, used)) or "NULL"}) ORDER BY 1""",
-    )
+    sql = f"SELECT DISTINCT preparation FROM cohorts WHERE {among('cohort', used)} ORDER BY 1"
+    rows = query(evidence.database, sql)
     return " ".join(filter(None, (row["preparation"] for row in rows)))
 
 

@@ -9,9 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from ibd_assets.reports.blocks import Figure
-from ibd_assets.reports.evidence import Evidence, Row
+from ibd_assets.reports.evidence import Evidence, Row, among
 from ibd_assets.reports.figures import BLUE, VERMILION, Series, legend
-from ibd_assets.store.connection import literal
 
 _MOST_DRAWN = 40
 _COLUMNS = 7
@@ -49,9 +48,9 @@ def write_graphml(evidence: Evidence, path: Path) -> None:
 def picture(evidence: Evidence, nodes: list[Row]) -> Figure:
     """Of the first `nodes`. Each has a place of its own on a grid, so no name covers another."""
     drawn = nodes[:_MOST_DRAWN]
-    names = ", ".join(literal(node["gene"]) for node in drawn)
-    among = f"AND gene_a IN ({names}) AND gene_b IN ({names}) ORDER BY ALL"
-    edges = evidence.rows("network_edges", then=among)
+    names = [node["gene"] for node in drawn]
+    between = f"AND {among('gene_a', names)} AND {among('gene_b', names)} ORDER BY ALL"
+    edges = evidence.rows("network_edges", then=between)
     n_rows = 1 + 2 * len(drawn) // _COLUMNS
     row, column = np.divmod(np.arange(n_rows * _COLUMNS), _COLUMNS)
     grid = np.column_stack([(column + 0.5 + row % 2 / 2) / (_COLUMNS + 0.5), (row + 0.6) / n_rows])

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from ibd_assets.core.errors import listing
 from ibd_assets.reports.evidence import BASELINE, NESTED, POOLED, UNNESTED, Evaluation, Evidence
-from ibd_assets.reports.standing import FEWEST_TO_CONFIRM, READINGS, RULE, verdict_label
-from ibd_assets.reports.tables import Label, Tone
+from ibd_assets.reports.standing import FEWEST_TO_CONFIRM, RULE, verdict_label
+from ibd_assets.reports.tables import Tone
 from ibd_assets.reports.wording import CHANCE, auc, auc_with_interval, counted, decimal
 
 MOST_NAMED = 3
@@ -50,11 +50,6 @@ def verdict(evidence: Evidence) -> Verdict:
     return Verdict(
         [ending], [replace(ending, answer="The cause"), Finding("No model", consequence)]
     )
-
-
-def reading(evidence: Evidence, validation: Evaluation) -> Label:
-    """What one scored cohort says about the model."""
-    return READINGS[evidence.readings[validation.cohort]]
 
 
 def _of_signature(evidence: Evidence) -> list[Finding]:
@@ -183,10 +178,9 @@ def _confirmation(evidence: Evidence) -> Finding:
         sentences.append("No other cohort with both outcomes has been scored.")
     if 0 < len(confirming) <= len(refusing):
         sentences.append("The more cohorts are tried, the likelier it is that one passes by luck.")
-    [standing] = evidence.rows("leaderboard")
-    if standing["verdict"] == "not when pooled" and not evidence.n_pooled:
+    if evidence.standing["verdict"] == "not when pooled" and not evidence.n_pooled:
         sentences.append("The larger cohort that is pooled in its place does not bear that out.")
-    label = verdict_label(standing)
+    label = verdict_label(evidence.standing)
     sentences.append(_UNADJUSTED if confirming else RULE)
     return Finding(label.text, " ".join(sentences), label.tone or "plain")
 

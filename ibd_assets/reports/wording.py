@@ -13,7 +13,6 @@ _LEARNERS = {
     "forest": "random forest",
     "net": "neural net",
     "knn": "nearest neighbours",
-    "neighbours": "nearest neighbours",
 }
 
 

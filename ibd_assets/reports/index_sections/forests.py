@@ -1,9 +1,7 @@
 """A forest plot for each model."""
 
-from collections import defaultdict
-
 from ibd_assets.reports.blocks import Block, Figure, Fold, Section, SideBySide
-from ibd_assets.reports.evidence import NESTED, POOLED, Evaluation, Metrics, Row, query
+from ibd_assets.reports.evidence import NESTED, POOLED, Evaluation, Metrics, Row, grouped, query
 from ibd_assets.reports.figures import ForestRow, Point, forest, series_of
 from ibd_assets.reports.standing import auc_of
 from ibd_assets.reports.wording import Interval, counted, decimal, percent
@@ -15,10 +13,7 @@ NOT_POOLED = "not pooled"
 
 
 def forests(database: Connection, board: list[Row], readings: list[Row]) -> Section:
-    scored = defaultdict(list)
-    for row in readings:
-        if row["auc"] is not None:
-            scored[row["study"]].append(row)
+    scored = grouped((row for row in readings if row["auc"] is not None), "study")
     sql = "SELECT study, n_patients, n_events FROM models WHERE model = 'main'"
     trained = {row["study"]: row for row in query(database, sql)}
     figures = [

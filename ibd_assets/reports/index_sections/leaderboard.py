@@ -2,6 +2,7 @@
 
 from urllib.parse import quote
 
+from ibd_assets.config.study import SIGNATURE
 from ibd_assets.reports.blocks import Block, Paragraph, Section
 from ibd_assets.reports.evidence import Evidence, Row, query
 from ibd_assets.reports.standing import FEWEST_TO_CONFIRM, RULE, VERDICTS, auc_of, verdict_label
@@ -43,7 +44,7 @@ def headline(board: list[Row]) -> tuple[str, str]:
 def leaderboard(database: Connection, board: list[Row], readings: list[Row]) -> Section:
     unready = query(database, "SELECT study FROM studies WHERE status <> 'ready' ORDER BY study")
     scored = {row["study"] for row in readings if row["auc"] is not None}
-    scored |= {row["study"] for row in board if row["recipe"] != "signature"}
+    scored |= {row["study"] for row in board if row["recipe"] != SIGNATURE}
     blocks: list[Block] = []
     if ranked := [row for row in board if row["study"] in scored]:
         blocks.append(_standings(ranked, _simulated(database)))
@@ -82,7 +83,7 @@ def _standings(board: list[Row], simulated: set[str]) -> Table:
     ]
     rows = []
     for row in board:
-        notes = {"signature": row["recipe"] == "signature", "simulated": row["study"] in simulated}
+        notes = {"signature": row["recipe"] == SIGNATURE, "simulated": row["study"] in simulated}
         doubted = row["verdict"] == "confirmed" and row["beats_chance_after_holm"] is False
         rows.append(
             [

@@ -1,10 +1,10 @@
 """What the genes say beyond the model: the patients' structure, cell types and single genes."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from statistics import median
 
-from ibd_assets.reports.blocks import Block, Caveat, Figure, Fold, Paragraph, Section, SideBySide
-from ibd_assets.reports.evidence import Evidence, Row
+from ibd_assets.reports.blocks import Block, Caveat, Figure, Fold, Paragraph, Section, in_pairs
+from ibd_assets.reports.evidence import Evidence, Row, among, grouped
 from ibd_assets.reports.feature_figures import (
     MOST_CHARTED,
     OUTCOMES,
@@ -46,7 +46,7 @@ def deseq2(evidence: Evidence) -> Section:
 
 
 def structure(evidence: Evidence) -> Section:
-    stages = _grouped(
+    stages = grouped(
         evidence.rows("principal_components", then="ORDER BY cohort, patient"), "stage"
     )
     figures = []
@@ -71,8 +71,7 @@ def structure(evidence: Evidence) -> Section:
             figures.append(_components(title, caption, rows, [OUTCOMES[r["event"]] for r in rows]))
     if analysis := evidence.analyses.get("clustering"):
         figures.append(_heatmap(evidence, analysis["message"]))
-    pairs = [SideBySide(figures[start : start + 2]) for start in range(0, len(figures), 2)]
-    return Section("Structure of the patients", [*pairs])
+    return Section("Structure of the patients", in_pairs(figures))
 
 
 def _components(title: str, caption: str, rows: list[Row], series: list[Series]) -> Figure:
@@ -125,7 +124,7 @@ def cell_fractions(evidence: Evidence) -> Section:
     rows.sort(key=lambda row: (row["p_value"] is None, row["p_value"], row["name"]))
     differing = [
         f"{name} ({'higher' if pair[0]['mean'] > pair[1]['mean'] else 'lower'} with the event)"
-        for name, pair in _grouped(rows, "name").items()
+        for name, pair in grouped(rows, "name").items()
         if is_significant(pair[0]["fdr"])
     ]
     fits = evidence.rows(
@@ -166,10 +165,9 @@ def gene_levels(evidence: Evidence) -> Section:
     names = [gene["name"] for gene in genes if gene["of_interest"]][:MOST_CHARTED]
     names += [gene["name"] for gene in genes if not gene["of_interest"]][: max(5, 10 - len(names))]
     rows = sorted(_by_outcome(evidence, "gene_levels", names), key=lambda r: names.index(r["name"]))
-    level = {
-        (row["cohort"], row["name"]): row["median"] for row in rows
-    }  # without the event, if any
-    by_gene, by_cohort = _grouped(rows, "name"), _grouped(rows, "label")
+    # Rows without the event come last, and so give the level where there are any.
+    level = {(row["cohort"], row["name"]): row["median"] for row in rows}
+    by_gene, by_cohort = grouped(rows, "name"), grouped(rows, "label")
     facets, line = (by_gene, "cohort") if len(by_cohort) > 1 else (by_cohort, "name")
     figures: list[Block] = [
         dots(
@@ -188,7 +186,7 @@ def gene_levels(evidence: Evidence) -> Section:
         "The genes of interest, then any predictors. The predictors were chosen for differing in "
         "discovery, so only independent cohorts test them. A patient who is in discovery "
         f"counts nowhere else. {_shown(len(names), len(genes), len(by_cohort))} "
-        f"{evidence.analyses['gene_levels']['message'] or ''}"
+        f"{evidence.analyses['gene_levels']['message']}"
     )
     table = _table("These genes in each cohort", "Gene", rows, "The FDR is within each cohort.")
     return Section(title, [Paragraph(text), *figures, folded(table)])
@@ -205,7 +203,7 @@ def _shown(n_shown: int, n_genes: int, n_cohorts: int) -> str:
 
 def fold_changes(evidence: Evidence) -> Section:
     rows, blocks = _by_outcome(evidence, "fold_changes"), list[Block]()
-    for cohort, own in _grouped(rows, "label").items():
+    for cohort, own in grouped(rows, "label").items():
         own.sort(key=lambda row: (row["p_value"] is None, row["p_value"], row["name"]))
         points = [
             Dot(
@@ -235,20 +233,14 @@ def _by_outcome(evidence: Evidence, analysis: str, names: list[str] | None = Non
     cohorts = [row["cohort"] for row in evidence.rows("by_outcome", "cohort", then)]
     if not cohorts:
         return []
-    among = f"AND cohort IN ({', '.join(map(literal, cohorts))})"
+    own += f" AND {among('cohort', cohorts)}"
+    if names is not None:
+        own += f" AND {among('name', names)}"
     rows = [
         row | {"label": row["cohort"] + _ROLES.get(row["role"], "")}
-        for row in evidence.rows("by_outcome", then=f"{own} {among} ORDER BY name, NOT event")
-        if names is None or row["name"] in names
+        for row in evidence.rows("by_outcome", then=f"{own} ORDER BY name, NOT event")
     ]
     return sorted(rows, key=lambda row: cohorts.index(row["cohort"]))
-
-
-def _grouped(rows: list[Row], column: str) -> dict[str, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row[column]].append(row)
-    return groups
 
 
 def _dot(row: Row, line: str, level: float = 0) -> Dot:

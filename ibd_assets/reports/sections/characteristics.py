@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ibd_assets.reports.blocks import Block, Fold, Paragraph, Section
-from ibd_assets.reports.evidence import Evidence, Row
+from ibd_assets.reports.evidence import Evidence, Row, grouped
 from ibd_assets.reports.tables import Number, Table, Text
 from ibd_assets.reports.wording import p_value, percent, precise
 
@@ -13,20 +13,18 @@ MOST_COHORTS = 20
 
 
 def characteristics(evidence: Evidence) -> Section:
-    found: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     order = "ORDER BY cohort, comparison DESC, characteristic, level, patient_group"
-    for row in evidence.rows("characteristics", then=order):
-        found[row["cohort"]][row["comparison"]].append(row)
+    found = grouped(evidence.rows("characteristics", then=order), "cohort")
     blocks: list[Block] = [
         _table(f"Table 1: discovery patients by {comparison}", rows)
-        for comparison, rows in found.pop("discovery", {}).items()
+        for comparison, rows in grouped(found.pop("discovery", []), "comparison").items()
     ]
     ordered = dict.fromkeys([*evidence.tested, *evidence.external.values()])
     described = [each for each in ordered if each.cohort in found]
     others: list[Block] = [
         _table(f"{each.label} {'by outcome' if by == 'outcome' else 'against discovery'}", rows)
         for each in described[:MOST_COHORTS]
-        for by, rows in found[each.cohort].items()
+        for by, rows in grouped(found[each.cohort], "comparison").items()
     ]
     if others and not blocks:
         blocks.append(others.pop(0))

@@ -2,18 +2,15 @@
 
 from ibd_assets.core.errors import listing
 from ibd_assets.reports.blocks import Block, Fold, Paragraph, Section
-from ibd_assets.reports.evidence import Evidence, Row, query
+from ibd_assets.reports.evidence import Evidence, Row, among, query
 from ibd_assets.reports.tables import Label, Name, Number, Prose, Status, Table, Text
 from ibd_assets.reports.wording import counted
-from ibd_assets.store.connection import Connection, literal
+from ibd_assets.store.connection import Connection
 
 
 def checks(evidence: Evidence) -> Section:
-    cohorts = ", ".join(map(literal, evidence.cohorts)) or "NULL"
-    own = f"(study = {literal(evidence.name)} OR study IS NULL AND cohort IN ({cohorts}))"
-    own += f""" AND (expression_model IS NULL OR expression_model IN (
-        SELECT value ->> '$' FROM study_settings
-        WHERE study = {literal(evidence.name)} AND setting = 'expression_model'))"""
+    of_model = among("expression_model", filter(None, [evidence.settings.get("expression_model")]))
+    own = f"{evidence.own_or_of_cohorts} AND (expression_model IS NULL OR {of_model})"
     failed = read_checks(evidence.database, f"{own} AND NOT passed")
     passed = query(
         evidence.database,
@@ -30,8 +27,7 @@ def checks(evidence: Evidence) -> Section:
     outcome = f"{counted(n_errors, 'error')} and {counted(len(failed) - n_errors, 'warning')}"
     blocks: list[Block] = [Paragraph(f"{total} on the study and its cohorts gave {outcome}.")]
     if failed:
-        notes = {cohort: each.note for cohort, each in evidence.external.items()}
-        blocks.append(failed_checks(failed, notes))
+        blocks.append(failed_checks(failed, evidence.notes))
     if passed:
         blocks.append(Fold(f"{counted(n_passed, 'check')} passed", [_passed(evidence, passed)]))
     return Section("Checks", blocks)

@@ -4,7 +4,7 @@ from statistics import median
 
 from ibd_assets.core.errors import listing
 from ibd_assets.reports.blocks import Block, Paragraph, Section
-from ibd_assets.reports.evidence import BASELINE, NESTED, Evidence
+from ibd_assets.reports.evidence import BASELINE, MAIN, NESTED, Evidence
 from ibd_assets.reports.feature_figures import (
     Dot,
     counts_sentence,
@@ -55,7 +55,7 @@ def adjustment(evidence: Evidence) -> Section:
         return Section("Confounders", [])
     names = listing(evidence.settings.get("covariates", []), most=20)
     text = f"Each feature against the outcome, adjusted for {names}. {counts_sentence(analysis)}"
-    blocks: list[Block] = [Paragraph(f"{text} {analysis['message'] or ''}")]
+    blocks: list[Block] = [Paragraph(f"{text} {analysis['message']}")]
     if not (rows := evidence.of_predictors("adjusted_predictors")):
         return Section("Confounders", blocks)
     sentences = []
@@ -67,7 +67,7 @@ def adjustment(evidence: Evidence) -> Section:
             sentences.append(f"Of the {had} with {name} under 0.05, {still:,} keep it.")
     if changes := [row["relative_change"] for row in rows if row["relative_change"] is not None]:
         sentences.append(f"The median change in effect is {_change(median(changes))}.")
-    alone, model = (evidence.metrics(NESTED, name)["auc"] for name in (BASELINE, "main"))
+    alone, model = (evidence.metrics(NESTED, name)["auc"] for name in (BASELINE, MAIN))
     if alone.value is not None:
         sentences.append(
             f"The covariates alone reach a nested AUC of {auc_with_interval(alone)}, and the model "
@@ -104,7 +104,7 @@ def associations(evidence: Evidence) -> Section:
             text = f"{counts_sentence(analysis)} {significant_predictors(rows)}"
             effect = f"{effect_name(evidence)} per SD"
             blocks += [
-                Paragraph(f"Against `{marker}`. {text} {analysis['message'] or ''}"),
+                Paragraph(f"Against `{marker}`. {text} {analysis['message']}"),
                 folded(tests_table(f"The predictors against {marker}", effect, rows)),
             ]
     lead = Paragraph(

@@ -2,8 +2,8 @@
 
 from ibd_assets.reports.blocks import Block, Paragraph, Section, SideBySide
 from ibd_assets.reports.evidence import Evidence, Row
-from ibd_assets.reports.feature_figures import counts_sentence, is_significant, volcano
-from ibd_assets.reports.feature_tables import feature_table, folded, strongest
+from ibd_assets.reports.feature_figures import counts_sentence, volcano
+from ibd_assets.reports.feature_tables import feature_table, folded, n_significant, strongest
 from ibd_assets.reports.tables import Number, Table, Text
 from ibd_assets.reports.wording import counted, decimal, p_value
 from ibd_assets.store.connection import literal
@@ -23,9 +23,7 @@ def expression(evidence: Evidence) -> Section:
         text = f"RNA at {time}, with the event minus without. {analysis['message']} "
         text += counts_sentence(analysis)
         if pairs := _pairs(evidence, name):
-            nominal, fdr = (
-                sum(is_significant(row[p]) for row in pairs) for p in ("p_value", "fdr")
-            )
+            nominal, fdr = n_significant(pairs)
             text += (
                 f" Of {counted(len(pairs), 'pair')} of a predictor and its gene, {nominal:,} "
                 f"correlate at P < 0.05 and {fdr:,} at FDR < 0.05."

@@ -1,7 +1,7 @@
 """How each cohort narrows to the study's patients."""
 
 from ibd_assets.reports.blocks import Block, Fold, Paragraph, Section
-from ibd_assets.reports.evidence import Evidence, Row
+from ibd_assets.reports.evidence import Evidence, Row, grouped
 from ibd_assets.reports.sections.shared import label_of
 from ibd_assets.reports.tables import Code, Label, Name, Number, Table, Text
 
@@ -11,9 +11,6 @@ def patients(evidence: Evidence) -> Section:
     flow.sort(key=lambda row: row["cohort"] in evidence.ineligible)
     if not flow:
         return Section("Patients", [])
-    by_cohort: dict[str, list[Row]] = {}
-    for row in flow:
-        by_cohort.setdefault(row["cohort"], []).append(row)
     columns = [
         Name("Cohort"),
         Text("Role"),
@@ -30,7 +27,7 @@ def patients(evidence: Evidence) -> Section:
             stages[0]["n_samples"],
             *(stages[-1][column] for column in ("n_samples", "n_patients", "n_events")),
         ]
-        for cohort, stages in by_cohort.items()
+        for cohort, stages in grouped(flow, "cohort").items()
     ]
     design = "The model learns from the discovery cohorts and is tested on the others."
     if evidence.is_signature:

@@ -5,7 +5,6 @@ import json
 from ibd_assets.reports.blocks import Block, Fold, Paragraph, Section
 from ibd_assets.reports.evidence import Evidence, query
 from ibd_assets.reports.tables import Code, Label, Name, Prose, Table, Text
-from ibd_assets.store.connection import literal
 
 
 def provenance(evidence: Evidence) -> Section:
@@ -39,18 +38,15 @@ def _shown(value: object) -> str:
 
 def _lineage(evidence: Evidence) -> Table:
     """The study's own results, and those of its cohorts."""
-    cohorts = ", ".join(map(literal, evidence.cohorts)) or "NULL"
     found = query(
         evidence.database,
         f"""SELECT job, cohort, left(result_id, 10) AS result, code_version, package_version,
             strftime(computed_at, '%Y-%m-%d %H:%M') AS computed,
             CASE WHEN len(upstream) = 0 AND study IS NULL THEN inputs END AS files
         FROM lineage
-        WHERE (study = {literal(evidence.name)} OR study IS NULL AND cohort IN ({cohorts}))
-            AND NOT (status = 'ended' AND len(tables) = 0)
+        WHERE {evidence.own_or_of_cohorts} AND NOT (status = 'ended' AND len(tables) = 0)
         ORDER BY cohort NULLS FIRST, computed_at, job""",
     )
-    notes = {cohort: each.note for cohort, each in evidence.external.items()}
     columns = [
         Name("Result"),
         Code("Id"),
@@ -61,7 +57,7 @@ def _lineage(evidence: Evidence) -> Table:
     ]
     rows = [
         [
-            Label(row["job"], notes.get(row["cohort"], "")),
+            Label(row["job"], evidence.notes.get(row["cohort"], "")),
             *(row[name] for name in ("result", "code_version", "package_version", "computed")),
             "\n".join(f"{name}: {sha}" for name, sha in json.loads(row["files"] or "{}").items()),
         ]

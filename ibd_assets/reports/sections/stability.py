@@ -94,7 +94,7 @@ def _later_scores(evidence: Evidence) -> list[Block]:
     text = (
         f"On the follow-up samples of {counted(row['n_patients'], 'patient')} the frozen model has "
         f"an AUC of {area}. It was trained on these patients, so even stable noise would score "
-        f"high. {evidence.analyses['follow_up_auc']['message'] or ''}"
+        f"high. {evidence.analyses['follow_up_auc']['message']}"
     )
     return [Caveat("This is no validation.", text)]
 
@@ -117,7 +117,7 @@ def _reliability(evidence: Evidence) -> list[Block]:
             people = counted(analysis["n_patients"], "person", "people")
             sentences += [
                 f"{series.label} ({people}), predictors by ICC: {shown}.",
-                analysis["message"] or "",
+                analysis["message"],
             ]
     points = [
         Dot(

@@ -4,8 +4,8 @@ from ibd_assets.reports.blocks import Block, Figure, Fold, Paragraph, Section
 from ibd_assets.reports.evidence import NESTED, POOLED, Evaluation, Evidence, Row
 from ibd_assets.reports.figures import ForestRow, Point, forest, series_of
 from ibd_assets.reports.sections.shared import label_of
+from ibd_assets.reports.standing import READINGS
 from ibd_assets.reports.tables import Estimate, Label, Name, Number, Prose, Status, Table
-from ibd_assets.reports.verdict import reading
 from ibd_assets.reports.wording import auc, counted, decimal, percent
 
 MOST_CHARTED = 20
@@ -92,7 +92,7 @@ def _row(evidence: Evidence, row: Row) -> list[object]:
     status = Label(row["status"].capitalize(), tone="bad" if row["status"] == "failed" else "plain")
     messages = [row["message"]]
     if row["status"] == "scored":
-        status = reading(evidence, evaluation)
+        status = READINGS[evidence.readings[row["cohort"]]]
         if 0 < metrics.n_patients < (row["n_patients"] or 0):
             messages.append(f"The AUC rests on the {metrics.n_patients:,} with a known outcome.")
     if evaluation.independent and row["cohort"] in evidence.not_pooled:
