@@ -53,22 +53,25 @@ def refuse_single_scan(path: Path) -> None:
 
 def find_arrays(folder: Path) -> list[ArrayFiles]:
     """At any depth, sorted by name."""
-    found: dict[str, dict[str, list[Path]]] = defaultdict(dict)
-    for path in visible_files(folder):
-        if named := _NAME.fullmatch(path.name):
-            found[named[1]].setdefault(named[2].capitalize(), []).append(path)
-    if not found:
+    if not (arrays := _arrays_among(visible_files(folder))):
         raise InputError(
             f"{folder}: this folder has no IDAT files, whose names end in _Grn.idat and _Red.idat, "
             "with or without .gz. Unpack any archive, or name a table instead."
         )
+    return arrays
+
+
+def has_both_colours(files: Iterable[Path]) -> bool:
+    """Whether these files hold some array, and none that lacks a colour."""
+    return {len(array.files) for array in _arrays_among(files)} == {len(COLOURS)}
+
+
+def _arrays_among(files: Iterable[Path]) -> list[ArrayFiles]:
+    found: dict[str, dict[str, list[Path]]] = defaultdict(dict)
+    for path in files:
+        if named := _NAME.fullmatch(path.name):
+            found[named[1]].setdefault(named[2].capitalize(), []).append(path)
     return [ArrayFiles(name, found[name]) for name in sorted(found)]
-
-
-def has_both_colours(folder: Path) -> bool:
-    with suppress(InputError):
-        return all(len(array.files) == len(COLOURS) for array in find_arrays(folder))
-    return False
 
 
 def same_type(a: int, b: int) -> bool:

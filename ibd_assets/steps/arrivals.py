@@ -1,12 +1,13 @@
 """Keeps an unattended run away from files that are still being copied."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from time import time
 
 from ibd_assets.config.home import Home
 from ibd_assets.config.references import ReferencesConfig
-from ibd_assets.core.folders import visible_files
+from ibd_assets.core.folders import Contents, contents
 from ibd_assets.readers.idat_folder import has_both_colours
 from ibd_assets.steps.project import Project
 from ibd_assets.store.catalogue import Catalogue
@@ -28,12 +29,9 @@ def settled_project(home: Home) -> Project:
     for name, path in home.cohort_files().items():
         cohort = whole.cohorts.get(name)
         files = [path, *(source.path for source in cohort.sources().values())] if cohort else [path]
-        folders = [file for file in files if file.is_dir()]
-        complete = all(file.exists() for file in files) and all(map(has_both_colours, folders))
-        files += [file for folder in folders for file in folder.rglob("*")]
-        files += [file for folder in folders for file in visible_files(folder)]  # behind links
-        # A file that is still being written may have another name until it is whole.
-        age = _seconds_unchanged([path.parent, *path.parent.rglob("*"), *files])
+        scans = [contents(file) for file in files if file.is_dir()]
+        complete = all(map(Path.exists, files)) and all(has_both_colours(s.files) for s in scans)
+        age = _seconds_unchanged([*files, *_entries(path.parent, scans)])
         if age < (QUIET_SECONDS if complete or name in known else PATIENCE_SECONDS):
             arriving.add(name)
 
@@ -60,6 +58,24 @@ def settled_project(home: Home) -> Project:
     if changing:
         raise StillChanging(f"Waiting for {changing[0]} to be complete and to stop changing.")
     return Project(home, ignoring=arriving) if arriving else whole
+
+
+def _entries(folder: Path, scans: list[Contents]) -> list[Path]:
+    """All in a cohort's folder and in its folders of IDAT files, which are not walked again.
+
+    Hidden entries count, as a file that is still being written may have another name until it is
+    whole. Links beside the data are not followed: what changes there may be no part of the cohort.
+    """
+    walked = {path for scan in scans for path in scan.folders}
+    hidden = [path for scan in scans for path in scan.hidden]
+    entries = [folder, *walked, *hidden, *(path for scan in scans for path in scan.files)]
+    for top in (folder, *(path for path in hidden if not path.is_symlink())):
+        for parent, folders, names in os.walk(top):
+            if Path(parent) in walked:
+                folders.clear()
+            else:
+                entries += [Path(parent, name) for name in folders + names]
+    return entries
 
 
 def _reference_tables(project: Project) -> list[Path]:

@@ -218,6 +218,32 @@ def test_the_sensor_waits_for_a_folder_outside_the_home(tmp_path, monkeypatch):
     assert (seen_after(60), seen_after(arrivals.PATIENCE_SECONDS + 60)) == ([], ["late"])
 
 
+@pytest.mark.parametrize(
+    ("written", "waits"),
+    [
+        ("idats/.part", True),
+        ("idats/.partial/part", True),
+        ("idats/linked/part", True),
+        ("idats/linked/.part", True),
+        ("notes/.part", True),
+        ("linked/part", False),
+    ],
+)
+def test_the_sensor_waits_for_a_growing_file_of_any_name(tmp_path, monkeypatch, written, waits):
+    home = Home(tmp_path / "home")
+    folder = Scans.of(CHIP, "late", 2, 1).write(home)
+    for number, link in enumerate(("linked", "idats/linked")):
+        (target := tmp_path / str(number)).mkdir()
+        (folder / link).symlink_to(target)
+    (path := folder / written).parent.mkdir(exist_ok=True)
+    path.touch()
+    time.sleep(0.05)
+    path.write_text("more")  # which changes no folder
+    soon = path.stat().st_ctime + arrivals.QUIET_SECONDS - 0.01
+    monkeypatch.setattr(arrivals, "time", lambda: soon)
+    assert arrivals.settled_project(home).cohort_names == ([] if waits else ["late"])
+
+
 def with_sexes(scans, sexes):
     column = pl.Series("sex", sexes)
     return replace(
