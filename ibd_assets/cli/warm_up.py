@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ibd_assets.config.home import Home
+from ibd_assets.config.study import SIGNATURE
 from ibd_assets.recipes import RECIPES
 from ibd_assets.simulate.cohorts import write_study
 from ibd_assets.simulate.expression import Transcriptome
@@ -17,7 +18,7 @@ def warm_up() -> None:
         home = Home(Path(folder))
         for name in ("a", "b", "c"):
             truth.cohort(name, 16, 8).write(home)
-        for recipe in sorted(RECIPES.keys() - {"signature"}):
+        for recipe in sorted(RECIPES.keys() - {SIGNATURE}):
             settings = {"outer_folds": 2, "outer_repeats": 1}
             if recipe == "lasso_stack":
                 settings["min_abs_coefficient"] = 0

@@ -25,8 +25,7 @@ class Scored:
 
     scores: dict[str, NDArray[np.float64]]
     missing: list[str]  # features of `main` that the cohort lacks
-    gaps: NDArray[np.intp]  # for each patient, the gaps in the other features of `main`
-    measured: NDArray[np.bool_]  # the patients who lack at most a fifth of those features
+    measured: NDArray[np.bool_]  # the patients who lack at most a fifth of the features of `main`
     unknown_covariates: dict[str, int]  # patients with a gap or an unseen level, by covariate
     left_out: list[str]  # learners
     remarks: dict[str, str] = field(default_factory=dict)  # on how a signature's names were read
@@ -99,7 +98,6 @@ def score_patients(
     return Scored(
         scores,
         missing,
-        gaps,
         measured=gaps + len(missing) <= _may_lack(needed),
         unknown_covariates={name: count for name, count in unknown.items() if count},
         left_out=[name for name in model.learners if name not in learners],

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from ibd_assets.config.home import Home
 from ibd_assets.simulate.chip import Chip
 from ibd_assets.simulate.cohorts import patient_sheet, stream, write_yaml
+from ibd_assets.simulate.methylation import ARRAYS_ON_A_SLIDE
 from ibd_assets.stats.cores import map_on_cores
-
-_ARRAYS_ON_A_SLIDE = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Scans:
         """A patient's visits are neighbours in the sheet. The artefact mostly goes by slide."""
         rng = stream(chip.seed, "scans", name)
         rows = np.arange(n_patients * visits)
-        slide, position = np.divmod(rows, _ARRAYS_ON_A_SLIDE)
+        slide, position = np.divmod(rows, ARRAYS_ON_A_SLIDE)
         sheet = patient_sheet(name, n_patients, n_events, rng)[rows // visits].with_columns(
             sample_id=pl.Series([f"{name}_S{row + 1:04d}" for row in rows]),
             baseline=rows % visits == 0,

@@ -10,12 +10,11 @@ import polars as pl
 from ibd_assets.config.home import Home
 from ibd_assets.core.matrix import Matrix
 from ibd_assets.simulate.cohorts import SimulatedCohort, stream, write_study
+from ibd_assets.simulate.expression import Transcriptome
 from ibd_assets.simulate.gene_assays import as_counts
 from ibd_assets.simulate.methylation import Methylome
 
 _LOG2_PER_BETA = -8
-
-
 # Patients and non-responders, in discovery and in validation.
 SIZES = {"vedolizumab": ((64, 28), (25, 11)), "ustekinumab": ((62, 32), (33, 11))}
 RNA = "sim_blood_rna"
@@ -92,7 +91,7 @@ def _on_plates(blood: SimulatedCohort) -> SimulatedCohort:
 def _paired_counts(truth: Methylome, blood: SimulatedCohort, n_genes: int) -> SimulatedCohort:
     """RNA of the same samples, in which methylation silences the gene of each planted CpG."""
     rng = stream(truth.seed, "rna")
-    genes = [f"SIM{number:06d}" for number in range(1, n_genes + 1)]
+    genes = Transcriptome(n_genes).genes
     values = rng.normal(rng.normal(8, 1.5, (n_genes, 1)), 0.3, (n_genes, blood.sheet.height))
     planted = truth.manifest(n_genes).filter(pl.col("probe").is_in(list(truth.planted)))
     for cpg, gene in planted.select("probe", "gene").rows():

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ibd_assets.core.matrix import Matrix
 from ibd_assets.simulate.cohorts import SimulatedCohort, patient_sheet, stream
 
-_ARRAYS_ON_A_SLIDE = 8
+ARRAYS_ON_A_SLIDE = 8
 _BLOCK_CELLS = 2**19
 # Near a beta of one half, where CpGs are planted, a step in beta is four steps in its logit.
 _LOGITS_PER_BETA = 4
@@ -137,10 +137,10 @@ class Methylome:
 def _visit(name: str, patients: pl.DataFrame, visit: int, rng: np.random.Generator) -> pl.DataFrame:
     """One sample a patient, dealt onto slides so that each has the same mix of outcomes."""
     count = patients.height
-    n_slides = -(-count // _ARRAYS_ON_A_SLIDE)
+    n_slides = -(-count // ARRAYS_ON_A_SLIDE)
     dealt = np.argsort(np.lexsort((rng.random(count), patients["responder"].to_numpy())))
     row, slide = np.divmod(dealt, n_slides)
-    rows = rng.permuted(np.tile(np.arange(_ARRAYS_ON_A_SLIDE), (n_slides, 1)), axis=1)
+    rows = rng.permuted(np.tile(np.arange(ARRAYS_ON_A_SLIDE), (n_slides, 1)), axis=1)
     return patients.with_columns(
         pl.col("sample_id") + ("_T2" if visit else ""),
         baseline=not visit,

@@ -24,6 +24,7 @@ from ibd_assets.sources import geo
 from ibd_assets.sources.cohort_yaml import cohort_yaml, registered
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,99}")
+_NO_SHEET = "There is no sample sheet, so no outcome: name one as `samples`."
 
 
 @dataclass(frozen=True)
@@ -133,10 +134,15 @@ def _describe(plan: _Plan, request: Request, online: bool) -> None:
             wide = len(table.header) > limits.MAX_SHEET_COLUMNS // 10
             plan.sheet = read_sheet(table, set(value_columns(table)) if wide else ()).frame
         elif not samples:
-            plan.notes.append("There is no sample sheet, so no outcome: name one as `samples`.")
+            plan.notes.append(_NO_SHEET)
     if samples and samples != data:
-        plan.sheet = read_sheet(open_table(samples, "samples", plan.platform)).frame
-        plan.series = GeoFile(samples).series.accession if is_geo(samples) else plan.series
+        _describe_sheet(plan, samples)
+
+
+def _describe_sheet(plan: _Plan, samples: Source) -> None:
+    plan.sheet = read_sheet(open_table(samples, "samples", plan.platform)).frame
+    if is_geo(samples):
+        plan.series = GeoFile(samples).series.accession
 
 
 def _describe_arrays(plan: _Plan, request: Request) -> None:
@@ -149,10 +155,9 @@ def _describe_arrays(plan: _Plan, request: Request) -> None:
     plan.assay = "methylation"
     if samples := plan.files.get("samples") or find_sheet(folder):
         plan.files["samples"] = samples
-        plan.sheet = read_sheet(open_table(samples, "samples", plan.platform)).frame
-        plan.series = GeoFile(samples).series.accession if is_geo(samples) else ""
+        _describe_sheet(plan, samples)
     else:
-        plan.notes.append("There is no sample sheet, so no outcome: name one as `samples`.")
+        plan.notes.append(_NO_SHEET)
 
 
 def _describe_series(plan: _Plan, request: Request, online: bool) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pooch
 import requests
@@ -46,3 +47,13 @@ def download(url: str, target: Path, read: Callable[[Source], object]) -> Path:
             f"{url}: the download failed {RETRIES + 1} times ({cause}), and nothing was kept. Try "
             "again later, or fetch the file by other means and name that."
         ) from None
+
+
+def derive(target: Path, write: Callable[[Path], object]) -> None:
+    """Unless `target` is there, `write` makes a draft of it. Downloads beside that are not kept."""
+    if target.exists():
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+        write(draft := Path(scratch, target.name))
+        draft.replace(target)

@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ibd_assets.config.cohort import Cohort, CohortConfig, Source
 from ibd_assets.config.home import Home
@@ -13,7 +12,7 @@ from ibd_assets.config.yaml_file import read_yaml
 from ibd_assets.core.errors import InputError
 from ibd_assets.readers.array_design import read_design
 from ibd_assets.readers.idat_folder import wanted_manifest
-from ibd_assets.sources.download import download
+from ibd_assets.sources.download import derive, download
 
 _WEBDATA = "https://webdata.illumina.com/downloads/productfiles"
 _SUPPORT = "https://support.illumina.com/content/dam/illumina-support/documents/downloads"
@@ -38,13 +37,10 @@ def unneeded_manifests(home: Home) -> set[str]:
 
 
 def fetch_manifest(url: str, target: Path) -> None:
-    if target.exists():
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        draft = Path(scratch, target.name)
-        download(url, Path(scratch, "download"), lambda fetched: _unpack(fetched, draft))
-        draft.replace(target)
+    def write(draft: Path) -> None:
+        download(url, draft.with_name("download"), lambda fetched: _unpack(fetched, draft))
+
+    derive(target, write)
 
 
 def _unpack(fetched: Source, draft: Path) -> None:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import yaml
 
@@ -19,7 +18,7 @@ from ibd_assets.readers.aliases import read_aliases
 from ibd_assets.readers.gene_sets import read_gene_sets
 from ibd_assets.readers.interactions import read_interactions, read_protein_names
 from ibd_assets.readers.methylation_references import read_blood_reference, read_clock
-from ibd_assets.sources.download import download
+from ibd_assets.sources.download import derive, download
 from ibd_assets.sources.manifests import MANIFEST_URLS, fetch_manifest, unneeded_manifests
 from ibd_assets.sources.supplements import fetch_supplement
 
@@ -48,18 +47,16 @@ def _fetch_gene_sets(folder: str, target: Path) -> None:
 
 def _fetch_interactions(folder: str, target: Path) -> None:
     """Keeps only the pairs that can make an edge, so that no study reads millions of others."""
-    if target.exists():
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
 
+    def write(draft: Path) -> None:
         def fetch(kind: str, read: Callable[[Source], object]) -> Path:
             name = f"9606.protein.{kind}.{_STRING}.txt.gz"
-            return download(f"{folder}/protein.{kind}.{_STRING}/{name}", Path(scratch, name), read)
+            return download(f"{folder}/protein.{kind}.{_STRING}/{name}", draft.parent / name, read)
 
-        names, draft = Source(fetch("info", read_protein_names)), Path(scratch, target.name)
+        names = Source(fetch("info", read_protein_names))
         fetch("links.detailed", lambda links: read_interactions(links, names).write_csv(draft))
-        draft.replace(target)
+
+    derive(target, write)
 
 
 TABLES = [

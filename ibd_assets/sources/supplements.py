@@ -4,11 +4,10 @@ import csv
 import re
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ibd_assets.config.cohort import Source
 from ibd_assets.core.errors import InputError
-from ibd_assets.sources.download import download
+from ibd_assets.sources.download import derive, download
 
 _ROW = re.compile(r"cg\d{8}|\(Intercept\)")
 
@@ -17,12 +16,8 @@ def fetch_supplement(
     url: str, target: Path, *, columns: list[str], n_rows: int, read: Callable[[Source], object]
 ) -> None:
     """Keeps the CpGs of the first column, with their `columns`."""
-    if target.exists():
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        draft = Path(scratch, target.name)
 
+    def write(draft: Path) -> None:
         def extract(source: Source) -> None:
             rows = list(csv.reader(source.path.read_text("latin-1").split("\n")))
             header = next((row for row in rows if set(columns) <= set(row)), [])
@@ -34,5 +29,6 @@ def fetch_supplement(
                 csv.writer(file).writerows([["cpg", *columns], *kept])
             read(Source(draft))
 
-        download(url, Path(scratch, "supplement"), extract)
-        draft.replace(target)
+        download(url, draft.with_name("supplement"), extract)
+
+    derive(target, write)

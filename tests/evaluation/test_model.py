@@ -114,11 +114,12 @@ def test_more_than_a_fifth_missing_is_ineligible(model, cohort):
 
 def test_a_gap_stands_at_the_mean_and_is_counted(model):
     scaling = training_scaling(model, model.features)
-    values = np.tile(scaling.mean[:, None] + 1, 2)
-    values[0] = np.nan, scaling.mean[0]
+    values = np.tile(scaling.mean[:, None] + 1, 3)
+    values[0] = np.nan, scaling.mean[0], np.nan
+    values[1, 2] = np.nan
     found = score_patients(model, model.features, values, scaling, pl.DataFrame())
     assert found.scores["main"][0] == found.scores["main"][1]
-    assert_array_equal(found.gaps, [1, 0])
+    assert_array_equal(found.measured, [True, True, False])
 
 
 @pytest.mark.parametrize("age", [None, pl.lit(None, pl.Float64), pl.lit("old")])
