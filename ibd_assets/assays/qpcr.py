@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Qpcr(Assay):
     """The matrix has a gap where no well gave a Ct. `details` lists those that are non-detects."""
 
-    load_version = 2
+    load_version = 3
     normalize_version = 1
     feature_kind = "gene"
     wording = "qPCR replicates were averaged, and taken as −ΔCt against the reference genes."

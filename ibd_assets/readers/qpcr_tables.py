@@ -10,6 +10,7 @@ import polars as pl
 
 from ibd_assets.config.cohort import Source
 from ibd_assets.core.errors import InputError, listing
+from ibd_assets.core.folders import visible_files
 from ibd_assets.readers import limits
 from ibd_assets.readers.cells import looks_numeric
 from ibd_assets.readers.formats import PARQUET_SIGNATURE, WORKBOOK_SIGNATURES, open_table
@@ -73,8 +74,8 @@ def qpcr_files(source: Source) -> list[Source]:
     if not source.path.is_dir():
         return [source]
     # Office and the file managers leave files of their own.
-    stray = re.compile(r"\.|~\$|(?i:thumbs\.db|desktop\.ini)")
-    files = sorted(p for p in source.path.rglob("*") if p.is_file() and not stray.match(p.name))
+    stray = re.compile(r"~\$|(?i:thumbs\.db|desktop\.ini)")
+    files = [p for p in visible_files(source.path) if p.is_file() and not stray.match(p.name)]
     if not files:
         raise InputError(f"{source}: the folder is empty. Put the instrument's exports in it.")
     if any(file.name == "cohort.yaml" for file in files):

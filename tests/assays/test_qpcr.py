@@ -209,6 +209,18 @@ def test_rotor_gene_exports_in_one_folder(shared, tmp_path):
     assert values(normalize(loaded).matrix)["ACTB", "NK1"] == pytest.approx(-4.01, abs=1e-5)
 
 
+def test_a_folder_is_read_through_links_and_without_its_hidden_folders(tmp_path):
+    for folder, gene, ct in (
+        ("runs", "GAPDH", 20),
+        ("linked", "TNF", 25),
+        ("runs/.old", "TNF", 35),
+    ):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / f"{gene}.csv").write_text(f"Name,Ct\nS1,{ct}\n")
+    (tmp_path / "runs/more").symlink_to(tmp_path / "linked")
+    assert values(load_from(tmp_path, "runs").matrix) == {("GAPDH", "S1"): 20, ("TNF", "S1"): 25}
+
+
 def test_quantstudio_export(shared, tmp_path):
     export = shared / "data/qpcr/quantstudio7_results_only.txt"
     with pytest.raises(InputError, match="no gene besides 3'UTR"):
