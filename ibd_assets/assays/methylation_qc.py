@@ -18,6 +18,7 @@ from bisect import bisect_left
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ibd_assets.assays.base import Loaded, SampleQC
 from ibd_assets.assays.methylation_columns import AGE_COLUMN
@@ -25,9 +26,9 @@ from ibd_assets.assays.stated import stated_age, stated_sex
 from ibd_assets.config.cohort import Cohort
 from ibd_assets.core.checks import Check, note, warning
 from ibd_assets.core.errors import InputError, listing
-from ibd_assets.core.matrix import Matrix
+from ibd_assets.core.matrix import Matrix, rows_in_block
 from ibd_assets.quality.bounds import bound
-from ibd_assets.stats.donors import FEWEST_SNPS, SAME_DONOR, agreement, call_genotypes
+from ibd_assets.stats.donors import FEWEST_SNPS, SAME_DONOR, Genotypes, agreement, call_genotypes
 from ibd_assets.stats.sex import FEMALE_BELOW
 
 _SIGNALS = (
@@ -123,27 +124,43 @@ def _snp_probes(betas: Matrix, samples: pl.Series) -> Matrix:
 def _donors(snps: Matrix, patients: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each sample's closest other patient; and the pairs of one donor or of one patient."""
     genotypes, ids = call_genotypes(snps.values), pl.Series(snps.samples)
-    scores, codes = agreement(genotypes, genotypes), patients.rank("dense").to_numpy()
-    same_patient = codes[:, None] == codes
+    codes, size = patients.rank("dense").to_numpy(), rows_in_block(len(ids))
+    blocks = (_compare(genotypes, codes, slice(at, at + size)) for at in range(0, len(ids), size))
+    own, others, a, b, scores = map(np.concatenate, zip(*blocks, strict=True))
     samples = {
         "sample_id": ids,
         "n_snps": genotypes.weights.sum(axis=0).astype(np.int32),
-        "agreement_own_patient": np.fmin.reduce(
-            np.where(same_patient & ~np.eye(len(ids), dtype=bool), scores, np.nan)
-        ),
-        "agreement_other_patients": np.fmax.reduce(np.where(same_patient, np.nan, scores)),
+        "agreement_own_patient": own,
+        "agreement_other_patients": others,
     }
-    a, b = np.nonzero(np.triu((scores > SAME_DONOR) | same_patient & ~np.isnan(scores), 1))
     pairs = {
         "sample_id": ids.gather(a),
         "patient": patients.gather(a),
         "other_sample_id": ids.gather(b),
         "other_patient": patients.gather(b),
-        "agreement": scores[a, b],
-        "same_donor": scores[a, b] > SAME_DONOR,
-        "conflict": (scores[a, b] > SAME_DONOR) != same_patient[a, b],
+        "agreement": scores,
+        "same_donor": scores > SAME_DONOR,
+        "conflict": (scores > SAME_DONOR) != (codes[a] == codes[b]),
     }
     return pl.DataFrame(samples, nan_to_null=True), pl.DataFrame(pairs)
+
+
+def _compare(
+    genotypes: Genotypes, patients: NDArray[np.integer], rows: slice
+) -> tuple[NDArray[np.generic], ...]:
+    """Some samples against all, since all against all may not fit in memory.
+
+    Each one's lowest score with its own patient and highest with another; and, of its pairs with
+    later samples of its donor or patient, both indexes and the score.
+    """
+    scores = agreement(Genotypes(genotypes.calls[:, :, rows]), genotypes)
+    np.fill_diagonal(scores[:, rows], np.nan)
+    same_patient = patients[rows, None] == patients
+    paired = (scores > SAME_DONOR) | same_patient & ~np.isnan(scores)
+    a, b = np.nonzero(np.triu(paired, rows.start))
+    own = np.fmin.reduce(np.where(same_patient, scores, np.nan), axis=1)
+    others = np.fmax.reduce(np.where(same_patient, np.nan, scores), axis=1)
+    return own, others, a + rows.start, b, scores[a, b]
 
 
 def _contract_tables(samples: pl.DataFrame, pairs: pl.DataFrame) -> dict[str, pl.DataFrame]:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy import stats
 
 from ibd_assets.assays.base import Loaded
@@ -191,6 +192,20 @@ def test_agreement_follows_its_formula():
     same = (joint / joint.sum(axis=0)).prod(axis=2).sum(axis=0)
     found = agreement(*[call_genotypes(betas)] * 2)[0, 1]
     assert found == pytest.approx(np.average(same, weights=clear.prod(axis=1)), abs=1e-6)
+
+
+def test_donors_are_matched_alike_in_blocks_of_any_size(tmp_path, monkeypatch):
+    ids, snps = list("abcdefg"), [f"rs{1000 + n}" for n in range(len(DONORS))]
+    sheet = pl.DataFrame({"sample_id": ids, "patient": list("PQRSPQT")})
+    loaded = Loaded(Matrix(snps, ids, snp_betas([0, 1, 2, 3, 0, 4, 3], 0)), sheet, [])
+    cohort = Cohort("a", tmp_path / "cohort.yaml", CohortConfig(assay="methylation", data="."))
+    whole = judge(cohort, loaded, sheet)
+    monkeypatch.setattr("ibd_assets.assays.methylation_qc.rows_in_block", lambda _: 2)
+    parts = judge(cohort, loaded, sheet)
+    assert_frame_equal(parts.samples, whole.samples)
+    assert_frame_equal(parts.donor_matches, whole.donor_matches)
+    pairs = parts.donor_matches["sample_id", "other_sample_id", "conflict"].rows()
+    assert pairs == [("a", "e", False), ("b", "f", True), ("d", "g", True)]
 
 
 def test_strangers_empty_arrays_and_few_snps_never_match():
