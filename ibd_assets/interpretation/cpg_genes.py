@@ -12,8 +12,12 @@ def cpg_genes(manifest: pl.DataFrame, enhancers: pl.DataFrame | None) -> pl.Data
     named = manifest.select(feature="probe", gene="genes", source=pl.lit("manifest"))
     links = named.explode("gene").drop_nulls("gene")
     if enhancers is not None:
-        inside = pl.col("position").is_between("start", "end", closed="right")
-        targets = places.join(enhancers, on="chromosome").filter(inside)
+        # A join on the chromosome would hold each CpG beside every enhancer there.
+        position = pl.col("position").cast(pl.Float64)
+        inside = places.with_columns(position).join_where(
+            enhancers, pl.col("position") > pl.col("start"), pl.col("position") <= pl.col("end")
+        )
+        targets = inside.filter(pl.col("chromosome") == pl.col("chromosome_right"))
         links = pl.concat([links, targets.select("feature", "gene", source=pl.lit("enhancer"))])
     links = links.unique(["feature", "gene"], keep="first")
     return places.join(links, on="feature", how="left").sort("feature", "gene")

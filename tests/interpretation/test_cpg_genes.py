@@ -15,10 +15,10 @@ def enhancers(tmp_path, text):
 def test_a_cpg_has_the_genes_of_its_manifest_and_of_its_enhancers(tmp_path):
     manifest = pl.DataFrame(
         {
-            "probe": ["before", "first", "elsewhere"],
-            "chromosome": ["1", "1", "2"],
-            "position": [100, 101, 150],
-            "genes": [[], ["TNF"], ["OSM"]],
+            "probe": ["before", "first", "elsewhere", "last", "nowhere"],
+            "chromosome": ["1", "1", "2", "1", None],
+            "position": [100, 101, 150, 200, None],
+            "genes": [[], ["TNF"], ["OSM"], [], []],
         }
     )
     regions = enhancers(tmp_path, "Chr,Start,End,Gene\nchr1,100,200,TNF;IL6\nchr2,1,200,.\n")
@@ -27,7 +27,13 @@ def test_a_cpg_has_the_genes_of_its_manifest_and_of_its_enhancers(tmp_path):
         ("elsewhere", "OSM", "manifest"),
         ("first", "IL6", "enhancer"),
         ("first", "TNF", "manifest"),
+        ("last", "IL6", "enhancer"),
+        ("last", "TNF", "enhancer"),
+        ("nowhere", None, None),
     ]
+    assert cpg_genes(manifest.clear(), regions).is_empty()
+    assert cpg_genes(manifest.tail(1), regions)["gene"].to_list() == [None]
+    assert cpg_genes(manifest, regions.clear()).equals(cpg_genes(manifest, None))
 
 
 @pytest.mark.parametrize(
