@@ -8,7 +8,7 @@ from ibd_assets.assays.tables import named_as_clinical, read_cohort_sheet
 from ibd_assets.config.cohort import Cohort
 from ibd_assets.core.checks import Check, note, warning
 from ibd_assets.core.errors import InputError, listing
-from ibd_assets.readers.cells import is_missing
+from ibd_assets.readers.cells import is_missing, plain_name
 from ibd_assets.readers.columns import samples_in_rows
 from ibd_assets.readers.join import match_samples
 from ibd_assets.readers.qpcr_tables import Block, columns_for, is_long, qpcr_files, qpcr_tables
@@ -63,7 +63,7 @@ def read_wells(cohort: Cohort) -> tuple[pl.DataFrame, Sheet, list[Check]]:
         wells = wells.with_columns(pl.col("sample").replace_strict(matched, default=None))
         return wells.drop_nulls("sample"), sheet, checks + join_checks
     if len(tables) == 1 and measured and (described or not is_long(tables[0].header)):
-        return wells, _own_sheet(tables[0], measured, set(ids)), checks
+        return wells, _own_sheet(tables[0], set(measured), set(ids)), checks
     if described:
         raise InputError(f"{cohort.place('samples')}: give the samples a sheet of their own.")
     return wells, Sheet(data, pl.DataFrame({"sample_id": ids}), []), checks
@@ -93,7 +93,7 @@ def _refuse_visits_as_replicates(table: Block, wells: pl.DataFrame) -> None:
     """A biopsy after treatment, averaged into the baseline, would give the outcome away."""
     rows, used = next(table.rows()), wells.filter(kind="sample")["sample"].implode()
     for i in table.other_columns():
-        if _VISIT.fullmatch(re.sub(r"[\W_]", "", table.header[i].casefold())):
+        if _VISIT.fullmatch(plain_name(table.header[i])):
             visit = rows.column(i).str.to_lowercase()
             pairs = pl.DataFrame({"id": rows.column(table.id_column), "visit": visit})
             ids = pairs.filter(~is_missing(visit), pl.col("id").is_in(used)).unique()["id"]
@@ -117,7 +117,7 @@ def _whole_among_fractions(table: Block) -> set[int]:
     return whole if fractions else set()
 
 
-def _own_sheet(table: Block, measured: list[int], ids: set[str]) -> Sheet:
+def _own_sheet(table: Block, measured: set[int], ids: set[str]) -> Sheet:
     """The table's other columns, where a sample's rows agree on them."""
     rows = next(table.rows())
     samples = rows.column(table.id_column)

@@ -1,12 +1,11 @@
 """Tables that give each probe's gene."""
 
-import re
-
 import numpy as np
 import polars as pl
 
 from ibd_assets.core.errors import InputError, listing
 from ibd_assets.readers import limits
+from ibd_assets.readers.cells import plain_name
 from ibd_assets.readers.identifiers import refuse_dates, without_version
 from ibd_assets.readers.table import Table
 
@@ -31,7 +30,7 @@ def read_annotation(table: Table, probes: pl.Series) -> pl.DataFrame:
         row = {"probe": first, "gene": table.header[column], "line": np.int64(table.header_line)}
         listed = pl.concat([pl.DataFrame([row], schema=listed.schema), listed])
     used = listed.filter(pl.col("probe").is_in(probes.implode()))
-    if _plain(table.header[column]) == "geneassignment":
+    if plain_name(table.header[column]) == "geneassignment":
         used = used.with_columns(_assigned_symbols(pl.col("gene")))
     if used.is_empty():
         raise InputError(
@@ -49,13 +48,9 @@ def _assigned_symbols(assignments: pl.Expr) -> pl.Expr:
     return assignments.str.split("///").list.eval(symbol).list.join("///")
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
 def _gene_column(table: Table) -> int:
     others = {i: name for i, name in enumerate(table.header) if name and i != table.id_column}
-    by_name = {_plain(name): i for i, name in reversed(others.items())}
+    by_name = {plain_name(name): i for i, name in reversed(others.items())}
     for name in _GENE_COLUMNS:
         if name in by_name:
             return by_name[name]

@@ -38,6 +38,11 @@ def tidy(cells: pl.Series) -> pl.Series:
     return spaced.str.replace_all(r"[\u200b\ufeff\u00ad]", "").str.strip_chars()
 
 
+def plain_name(name: str) -> str:
+    """A column's name in lower case and without punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def is_missing(cells: pl.Series, spellings: frozenset[str] = MISSING) -> pl.Series:
     return cells.str.to_lowercase().is_in(list(spellings))
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from ibd_assets.core.checks import Check, note
 from ibd_assets.core.errors import InputError, listing
-from ibd_assets.readers.cells import looks_numeric
+from ibd_assets.readers.cells import looks_numeric, plain_name
 from ibd_assets.readers.columns import samples_in_rows, value_columns
 from ibd_assets.readers.table import Table
 from ibd_assets.readers.variants import COLUMNS, Batch, Genotypes
@@ -27,7 +27,7 @@ _STATISTIC = r"cm|qual|filter|info|format|[me]?af|(alt|ref)?freqs?|ac|an|rsq|dr2
 
 
 def read_dosage_table(table: Table, sheet_ids: list[str] | None) -> Genotypes:
-    names = [re.sub(r"[\W_]", "", name.casefold()) for name in table.header]
+    names = [plain_name(name) for name in table.header]
     if "iid" in names or samples_in_rows(table, sheet_ids):
         raise InputError(
             f"{table.source}: the rows are samples. Transpose the table, so that each row is a "

@@ -12,6 +12,7 @@ from ibd_assets.config.cohort import Source
 from ibd_assets.core.checks import warning
 from ibd_assets.core.errors import InputError, listing
 from ibd_assets.core.folders import visible_files
+from ibd_assets.readers.cells import plain_name
 from ibd_assets.readers.formats import open_table
 from ibd_assets.readers.idat_folder import ArrayFiles
 from ibd_assets.readers.identifiers import refuse_rounded
@@ -111,7 +112,7 @@ def match_arrays(
 
 def _naming_columns(header: list[str]) -> list[list[str]]:
     """The slide with the position, and `Basename`, as far as the header has them."""
-    plain = {re.sub(r"[\W_]", "", name.lower()): name for name in header}
+    plain = {plain_name(name): name for name in header}
     ways = (
         [next((plain[name] for name in names if name in plain), "") for names in kinds]
         for kinds in ((_SLIDE, _POSITION), (_BASENAME,))

@@ -9,7 +9,7 @@ import polars as pl
 from ibd_assets.config.cohort import Source
 from ibd_assets.core.errors import InputError
 from ibd_assets.readers import limits
-from ibd_assets.readers.cells import is_missing
+from ibd_assets.readers.cells import is_missing, plain_name
 from ibd_assets.readers.formats import open_table
 from ibd_assets.readers.identifiers import is_summary
 from ibd_assets.readers.text import TextFile, unpacked
@@ -98,7 +98,7 @@ def read_probe_columns(
 
 
 def _locate(header: Collection[str], names: dict[str, tuple[str, ...]], ids: int) -> dict[str, int]:
-    plain = [re.sub(r"[\W_]", "", name.lower()) for name in header]
+    plain = [plain_name(name) for name in header]
     return {"probe": ids} | {
         column: plain.index(name)
         for column, spellings in names.items()

@@ -12,7 +12,7 @@ from ibd_assets.config.cohort import Source
 from ibd_assets.core.errors import InputError, listing
 from ibd_assets.core.folders import visible_files
 from ibd_assets.readers import limits
-from ibd_assets.readers.cells import looks_numeric
+from ibd_assets.readers.cells import looks_numeric, plain_name
 from ibd_assets.readers.formats import PARQUET_SIGNATURE, WORKBOOK_SIGNATURES, open_table
 from ibd_assets.readers.layout import Layout, extent, filled, fitted, is_comment
 from ibd_assets.readers.table import Rows, Table
@@ -57,7 +57,7 @@ class Block(Table):
 
 def columns_for(role: str, header: list[str]) -> list[int]:
     """The columns that may play a role of `_NAMES`, the likeliest first."""
-    names = [re.sub(r"[\W_]", "", name.casefold()) for name in header]
+    names = [plain_name(name) for name in header]
     return [
         i for known in _NAMES[role] for i, name in enumerate(names) if re.fullmatch(known, name)
     ]
