@@ -105,7 +105,7 @@ def _read_one_table(cohort: Cohort, table: Table) -> tuple[RawMatrix, Sheet]:
     coded = _coded(table, measured)
     measured = [i for i in measured if i not in coded]
     # A number may be clinical after all, so a small panel stays in the sheet too.
-    small = len(table.header) <= limits.MAX_SHEET_COLUMNS // 10
+    small = len(table.header) <= limits.MAX_PANEL_COLUMNS
     repeated = len({name.casefold() for name in table.header}) < len(table.header)
     sheet = read_sheet(table, without=() if small and not repeated else set(measured))
     raw = read_matrix(table, sheet, clinical | coded)

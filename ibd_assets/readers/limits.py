@@ -6,6 +6,7 @@ MAX_FEATURES = 2_000_000
 MAX_SAMPLES = 20_000
 MAX_CELLS = 1_000_000_000  # 4 GB as float32
 MAX_SHEET_COLUMNS = 2_000
+MAX_PANEL_COLUMNS = 200  # of a table whose measurements stay in its sheet too
 MAX_IDAT_BYTES = 30_000_000  # unpacked; twice those of EPIC v2
 MAX_LINE_BYTES = 64_000_000
 MAX_WORKBOOK_BYTES = 1_000_000_000  # unpacked; a worksheet cannot be streamed

@@ -131,7 +131,7 @@ def _describe(plan: _Plan, request: Request, online: bool) -> None:
     elif plan.assay in ("expression", "counts"):
         table = open_table(data)
         if samples == data or (not samples and samples_in_rows(table, None)):
-            wide = len(table.header) > limits.MAX_SHEET_COLUMNS // 10
+            wide = len(table.header) > limits.MAX_PANEL_COLUMNS
             plan.sheet = read_sheet(table, set(value_columns(table)) if wide else ()).frame
         elif not samples:
             plan.notes.append(_NO_SHEET)
