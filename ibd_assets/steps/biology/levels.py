@@ -51,7 +51,7 @@ def compare_cohorts(context: Context) -> Outcome:
                 "There is no predictor. Name genes as `genes_of_interest` in the study."
             )
         message = ""
-        if absent := sorted(set(wanted) - {row["name"] for row in rows}):
+        if absent := sorted(wanted - {row["name"] for row in rows}):
             message = f"No cohort measures {listing(absent, 20)}. "
             place = context.study.place("genes_of_interest")
             fix = "Check the spelling, or add `gene_aliases` to references.yaml."
@@ -68,7 +68,7 @@ def compare_cohorts(context: Context) -> Outcome:
     return replace(findings.outcome(), payloads={"parts": json.dumps(parts).encode()})
 
 
-def _genes(context: Context) -> tuple[list[str], list[str]]:
+def _genes(context: Context) -> tuple[set[str], list[str]]:
     """Those of interest, and all that are compared."""
     if wanted := context.study.config.genes_of_interest:
         symbols, names = Symbols(context.references), pl.Series(wanted)
@@ -80,7 +80,7 @@ def _genes(context: Context) -> tuple[list[str], list[str]]:
             found = found.fill_null(symbols.among(named, names).replace(ids))
         wanted = found.fill_null(symbols.approved(names)).to_list()
     chosen = visits.predictors(context) if context.of_study("predictors").ok else []
-    return wanted, sorted({*wanted, *chosen})
+    return set(wanted), sorted({*wanted, *chosen})
 
 
 def _earlier_parts(context: Context) -> dict[str, Rows]:

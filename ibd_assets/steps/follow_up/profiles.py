@@ -97,7 +97,9 @@ def _map_genes(findings: Findings, cpgs: list[str]) -> str:
         raise NotAskedFor(
             "Name the array's manifest as `features` in a discovery cohort's cohort.yaml."
         )
-    manifests = (read_manifest(s).filter(pl.col("probe").is_in(cpgs)) for s in sources)
+    manifests = (
+        read_manifest(s).filter(pl.col("probe").is_in(cpgs)) for s in dict.fromkeys(sources)
+    )
     manifest = pl.concat(manifests).unique("probe", keep="first")
     path = cohorts[0].references.file("enhancers")
     enhancers = read_enhancers(Source(path)) if path else None
