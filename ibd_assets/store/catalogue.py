@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 # Every table takes at least one block, and most are tiny.
 SMALL_BLOCKS = "BLOCK_SIZE 16384"
-_SMALL_PAYLOAD_BYTES = 1_000_000
+# To read one compressed value, DuckDB unpacks the 2,048 around it.
+PAYLOAD_COLUMNS = "result_id VARCHAR, name VARCHAR, data BLOB USING COMPRESSION uncompressed"
 
 _LAYOUT = f"""
 CREATE TABLE store AS SELECT {FORMAT_VERSION} AS format_version, '' AS schema_hash;
@@ -42,7 +43,7 @@ CREATE TABLE results (
     outputs VARCHAR, files VARCHAR[], summary VARCHAR, computed_at TIMESTAMP, tables VARCHAR[],
     package_version VARCHAR, is_latest BOOLEAN, is_published BOOLEAN, superseded_at TIMESTAMP
 );
-CREATE TABLE payloads (result_id VARCHAR, name VARCHAR, data BLOB);
+CREATE TABLE payloads ({PAYLOAD_COLUMNS});
 CREATE TABLE comparisons (a VARCHAR, b VARCHAR, copies VARCHAR);
 CREATE SCHEMA stored;
 """
@@ -55,7 +56,6 @@ class Catalogue:
         self._writer: Connection | None = None
         self._held = ExitStack()
         self._payloads: dict[tuple[str, str], bytes] = {}
-        self._searched = False
 
     def prepare(self) -> None:
         """Create the catalogue, or give it the tables and columns that this release adds."""
@@ -68,11 +68,12 @@ class Catalogue:
                 with replacing(self.path) as draft, connect() as database:
                     database.execute(f"ATTACH {literal(draft)} AS new ({SMALL_BLOCKS}); USE new")
                     database.execute(f"{_LAYOUT} CHECKPOINT new")
-            schema_hash = digest([table.definition for table in tables()])
+            schema_hash = digest([table.definition for table in tables()], PAYLOAD_COLUMNS)
             with self.reading() as database:
                 if database.execute("SELECT schema_hash FROM store").fetchall() == [(schema_hash,)]:
                     return
             with self._writing() as database:
+                _unpack_payloads(database)
                 for table in tables():
                     name = f"stored.{table.name}"
                     database.execute(f"CREATE TABLE IF NOT EXISTS {name} (_result VARCHAR)")
@@ -194,15 +195,13 @@ class Catalogue:
     def payloads(self, results: Collection[Result], name: str) -> list[bytes]:
         wanted = [(result.result_id, name) for result in results]
         if absent := [key[0] for key in wanted if key not in self._payloads]:
-            # DuckDB reads them all to find one, so the first search keeps every small one.
-            small, self._searched = 0 if self._searched else _SMALL_PAYLOAD_BYTES, True
             with self.reading() as database:
                 found = database.execute(
-                    "SELECT result_id, name, data FROM payloads WHERE octet_length(data) < ?"
-                    " OR (name = ? AND result_id IN (SELECT unnest(?)))",
-                    [small, name, absent],
+                    "SELECT result_id, data FROM payloads"
+                    " WHERE name = ? AND list_contains(?, result_id)",
+                    [name, absent],
                 ).fetchall()
-            self._payloads.update({(result_id, kind): data for result_id, kind, data in found})
+            self._payloads.update({(result_id, name): data for result_id, data in found})
         return [self._payloads[key] for key in wanted]
 
     def payload(self, result: Result, name: str) -> bytes:
@@ -251,6 +250,16 @@ class Catalogue:
             database.execute(
                 "INSERT INTO comparisons SELECT unnest(?), unnest(?), unnest(?)", columns
             )
+
+
+def _unpack_payloads(database: Connection) -> None:
+    """Release 0.1.0 let DuckDB compress them."""
+    packed = "FROM duckdb_tables() WHERE table_name = 'payloads' AND sql NOT ILIKE '%uncompressed%'"
+    if database.execute(packed).fetchall():
+        database.execute(
+            f"""CREATE TABLE unpacked ({PAYLOAD_COLUMNS}); INSERT INTO unpacked FROM payloads;
+            DROP TABLE payloads; ALTER TABLE unpacked RENAME TO payloads"""
+        )
 
 
 def _result(step: str, study: str, cohort: str, model: str, *stored: Any) -> Result:

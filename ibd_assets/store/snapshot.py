@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ibd_assets.config.home import Home
-from ibd_assets.store.catalogue import SMALL_BLOCKS, Catalogue
+from ibd_assets.store.catalogue import PAYLOAD_COLUMNS, SMALL_BLOCKS, Catalogue
 from ibd_assets.store.connection import connect, literal
 from ibd_assets.store.files import replacing
 
@@ -24,7 +24,8 @@ def write_snapshot(home: Home, catalogue: Catalogue) -> None:
         database.execute(
             f"""ATTACH OR REPLACE {literal(draft)} AS snapshot ({SMALL_BLOCKS});
             CREATE TABLE snapshot.results AS FROM catalogue.results WHERE is_published;
-            CREATE TABLE snapshot.payloads AS FROM catalogue.payloads
+            CREATE TABLE snapshot.payloads ({PAYLOAD_COLUMNS});
+            INSERT INTO snapshot.payloads FROM catalogue.payloads
                 SEMI JOIN snapshot.results USING (result_id) WHERE name IN {_PAYLOADS};
             CHECKPOINT snapshot; DETACH snapshot"""
         )

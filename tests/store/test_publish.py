@@ -102,6 +102,23 @@ def test_a_newer_store_is_refused_untouched(home):
     assert {path: path.read_bytes() for path in home.root.rglob("*.duckdb")} == before
 
 
+def test_a_store_with_compressed_payloads_opens_whole(home):
+    def in_catalogue(sql):
+        with duckdb.connect(home.state / "catalogue.duckdb") as database:
+            return database.execute(sql).fetchall()
+
+    before = in_catalogue("FROM payloads ORDER BY ALL")
+    in_catalogue(
+        """CREATE TABLE packed (result_id VARCHAR, name VARCHAR, data BLOB);
+        INSERT INTO packed FROM payloads; DROP TABLE payloads;
+        ALTER TABLE packed RENAME TO payloads; UPDATE store SET schema_hash = 'of 0.1.0'"""
+    )
+    assert not run(home)
+    assert in_catalogue("FROM payloads ORDER BY ALL") == before
+    kinds = "SELECT DISTINCT compression FROM pragma_storage_info('payloads')"
+    assert in_catalogue(f"{kinds} WHERE segment_type = 'BLOB'") == [("Uncompressed",)]
+
+
 def test_a_path_that_duckdb_cannot_write_is_refused(tmp_path):
     with pytest.raises(InputError, match="Rename that folder"):
         run(Home(tmp_path / "why?"))
