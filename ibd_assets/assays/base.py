@@ -116,12 +116,8 @@ class Assay(ABC):
         return None
 
     def loads_like(self, cohort: Cohort) -> bool:
-        """Whether the cohort takes from its `like` as it loads, and so needs `load_like`."""
+        """Whether the cohort takes from its `like` as it loads, and so gets `like_details`."""
         return False
-
-    def load_like(self, cohort: Cohort, details: dict[str, Any]) -> Loaded:
-        """`details` are those of the `like` cohort."""
-        return self.load(cohort)
 
     @abstractmethod
     def load(self, cohort: Cohort) -> Loaded: ...

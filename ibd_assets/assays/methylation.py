@@ -36,7 +36,7 @@ class Methylation(Assay):
         if _has_arrays(cohort):
             from ibd_assets.assays.idat.load import load_arrays
 
-            return load_arrays(cohort, None)
+            return load_arrays(cohort)
         refuse_single_scan(cohort.source(cohort.config.data).path)
         stated_scale(cohort, SCALES)  # a misspelling is refused before the long read
         raw, sheet = read_tables(cohort)
@@ -45,11 +45,6 @@ class Methylation(Assay):
 
     def loads_like(self, cohort: Cohort) -> bool:
         return bool(cohort.config.like) and _has_arrays(cohort)
-
-    def load_like(self, cohort: Cohort, details: dict[str, Any]) -> Loaded:
-        from ibd_assets.assays.idat.load import load_arrays
-
-        return load_arrays(cohort, details)
 
     def judge_samples(self, cohort: Cohort, loaded: Loaded, sheet: pl.DataFrame) -> SampleQC:
         from ibd_assets.assays.methylation_qc import judge

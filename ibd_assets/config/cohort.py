@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from pydantic import StrictBool, StrictFloat, StrictInt, StrictStr
 
@@ -66,6 +67,7 @@ class Cohort:
     references: References = field(default_factory=References)
     manifest: Path | None = None  # from references.yaml, in place of `features`
     borrowed: bool = False  # new samples under another cohort's file, whose columns they may lack
+    like_details: dict[str, Any] | None = None  # what the load of its `like` found, where needed
 
     def source(self, written: str) -> Source:
         """The file meant by `written`, a value of `data`, `samples` or `features`."""

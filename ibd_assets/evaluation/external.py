@@ -87,7 +87,7 @@ def score_patients(
                 "of its values are of the kind seen in discovery. Add it under `columns`."
             )
         learners.pop(BASELINE, None)
-        encoding = {}
+        encoding, unknown = {}, {}
 
     absent = sorted(set(model.features) - set(features))
     z = np.vstack([z_scores(values, scaling), np.zeros((len(absent), n_patients))])

@@ -1,6 +1,7 @@
 """The steps that load and normalize one cohort."""
 
 import json
+from dataclasses import replace
 from io import BytesIO
 
 import polars as pl
@@ -23,9 +24,8 @@ def load(context: Context) -> Outcome:
     assay = ASSAYS[cohort.config.assay]
     assay.check_keys(cohort)
     if assay.loads_like(cohort):
-        loaded = assay.load_like(cohort, _of_like(context, "raw_cohort", "details"))
-    else:
-        loaded = assay.load(cohort)
+        cohort = replace(cohort, like_details=_of_like(context, "raw_cohort", "details"))
+    loaded = assay.load(cohort)
     sheet, sheet_checks = complete_sheet(cohort, loaded.sheet)
     if qc := assay.judge_samples(cohort, loaded, sheet):
         dropped = set(qc.samples.drop_nulls("dropped")["sample_id"]) & set(loaded.matrix.samples)

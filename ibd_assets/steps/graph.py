@@ -263,7 +263,7 @@ STEPS = {
             ("cross_validation", "model"), per_study=True,
         ),
         Step(
-            "validation", 2, "validation:validate", _validation,
+            "validation", 3, "validation:validate", _validation,
             "The frozen model on a cohort that it was not trained on.",
             ("model", "normalized_features"), per_study=True, per_cohort=True,
             for_signatures=True, contract="predictions", on_failure="validation:failed_rows",

@@ -94,6 +94,12 @@ def remarks_on(scored: Scored, unmeasured: set[str]) -> dict[str, str]:
         remarks["missing_features"] = (
             f"Missing, and set to their mean: {listing(scored.missing, 20)}."
         )
+    if scored.unknown_covariates:
+        counts = (f"{name} ({count:,})" for name, count in scored.unknown_covariates.items())
+        remarks["missing_covariates"] = (
+            "Covariates that are missing, or of a level that discovery lacks, were set to their "
+            f"mean in discovery for these numbers of patients: {listing(counts, 20)}."
+        )
     if unmeasured:
         remarks["missing_values"] = (
             f"{len(unmeasured):,} patients lack more than a fifth of the predictors, and were not "

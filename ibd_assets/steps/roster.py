@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
@@ -57,10 +58,10 @@ class Roster:
 
     def training_set(self, context: Context) -> TrainingSet:
         shared = self.shared_features(context) if len(self.cohorts) > 1 else None
-        features, cohorts = [], []
+        features, cohorts, unselectable = [], [], self.unselectable
         for part in self.cohorts:
             matrix = read_matrix(
-                part.path(context), features=shared, samples=part.samples, without=self.unselectable
+                part.path(context), features=shared, samples=part.samples, without=unselectable
             )
             features = matrix.features
             patient, batches = np.array(part.patient, np.intp), list(map(np.array, part.batches))
@@ -70,4 +71,4 @@ class Roster:
 
 
 def features_in_all(matrices: Iterable[Path]) -> set[str]:
-    return set.intersection(*(set(read_features(path)) for path in matrices))
+    return reduce(set.intersection, (set(read_features(path)) for path in matrices))

@@ -200,7 +200,7 @@ def test_like_needs_idat_files_of_the_same_array(small):
     cohort = Project(Home(small.parents[1])).cohorts["small"]
     for details, message in (({}, "from a table"), ({"arrays": {"n_addresses": 622_399}}, "450K")):
         with pytest.raises(InputError, match=message):
-            Methylation().load_like(cohort, details)
+            Methylation().load(replace(cohort, like_details=details))
 
 
 def test_the_sensor_waits_for_a_folder_outside_the_home(tmp_path, monkeypatch):

@@ -77,6 +77,21 @@ def test_a_fixed_panel_is_used_whole_unless_sizes_are_stated(tmp_path):
     assert panel[0] in record(home, "validations", study="five", status="scored")["message"]
 
 
+def test_covariates_that_are_set_to_their_mean_are_named(tmp_path):
+    home, row = Home(tmp_path), pl.int_range(pl.len())
+    TRUTH.cohort("a", 20, 11).write(home)
+    gaps = {"age": pl.when(row > 2).then("age"), "sex": pl.when(row > 0).then("sex").fill_null("x")}
+    with_sheet(TRUTH.cohort("gaps", 12, 6), **gaps).write(home)
+    TRUTH.cohort("whole", 12, 6).write(home)
+    panel = list(TRUTH.planted)[:2]
+    write_study(home, "s", discovery="a", panel=panel, covariates=["age", "sex"], settings=QUICK)
+    with running(home, Listener()) as runner:
+        for cohort, expected in (("gaps", ["age (3), sex (1)."]), ("whole", [])):
+            checks = runner.checks(runner.ensure(JobKey("validation", "s", cohort)))
+            found = [check.message for check in checks if check.name == "missing_covariates"]
+            assert [message.rpartition(": ")[2] for message in found] == expected
+
+
 def test_a_panel_may_use_old_symbols_and_any_letter_case(tmp_path):
     home, panel = Home(tmp_path), list(TRUTH.planted)[:3]
     TRUTH.cohort("a", 20, 11).write(home)

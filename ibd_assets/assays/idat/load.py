@@ -40,9 +40,9 @@ _ARRAYS_AT_ONCE = 8
 _MOST_THREADS = 8
 
 
-def load_arrays(cohort: Cohort, like: dict[str, Any] | None) -> Loaded:
-    """With `like`, that cohort's `details`, no array's betas depend on the other arrays."""
-    folder = cohort.sources()["data"].path
+def load_arrays(cohort: Cohort) -> Loaded:
+    """With `like`, no array's betas depend on the other arrays."""
+    folder, like = cohort.sources()["data"].path, cohort.like_details
     if cohort.config.scale not in (None, "beta"):
         raise InputError(f"{cohort.place('scale')}: IDAT files always give betas. Remove the key.")
     pairs, sheet = _samples(cohort, folder)
