@@ -1,6 +1,7 @@
 """The steps that load and normalize one cohort."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from io import BytesIO
 
@@ -10,6 +11,7 @@ from ibd_assets.assays import ASSAYS
 from ibd_assets.core.checks import Check, warning
 from ibd_assets.core.errors import InputError, listing, suggestion
 from ibd_assets.core.hashing import digest
+from ibd_assets.core.matrix import Streamed
 from ibd_assets.quality.contracts import check_contract
 from ibd_assets.quality.summaries import summarize
 from ibd_assets.steps.copies import SamplePairs, copies_within, groups, pack, sketch
@@ -35,18 +37,23 @@ def load(context: Context) -> Outcome:
             sheet, sheet_checks = complete_sheet(cohort, loaded.sheet)
             qc = assay.judge_samples(cohort, loaded, sheet) or qc
         loaded, sheet = apply_qc(loaded, sheet, qc)
-    matrix, sketched = loaded.matrix, sketch(loaded.matrix, loaded.loci)
+    matrix = loaded.matrix
+    with ThreadPoolExecutor(1) as writer:
+        written = writer.submit(write_matrix, context.matrices, matrix)
+        if isinstance(matrix, Streamed):
+            written.result()  # its source serves one reader at a time
+        sketched, summaries = sketch(matrix, loaded.loci), summarize(assay.observed(loaded))
+        copies = copies_within(sketched, assay.feature_kind)
+        place = str(cohort.sources()["data"])
+        contract = check_contract("raw_data", place, **summaries)
+        if assay.contract:
+            contract += check_contract(assay.contract, place, **summaries | loaded.summaries)
+    path = written.result()
     patients = json.dumps(sheet["patient"].to_list()).encode()  # as stated
     if qc:
         donors = qc.donor_matches.filter("same_donor").select("patient", "other_patient")
         sheet = _merge_patients(sheet, donors.rows())
-    sheet, copy_checks = _merge_copies(sheet, copies_within(sketched, assay.feature_kind))
-    summaries = summarize(assay.observed(loaded))
-    place = str(cohort.sources()["data"])
-    contract = check_contract("raw_data", place, **summaries)
-    if assay.contract:
-        contract += check_contract(assay.contract, place, **summaries | loaded.summaries)
-    path = write_matrix(context.matrices, matrix)
+    sheet, copy_checks = _merge_copies(sheet, copies)
     details = json.dumps(loaded.details).encode()
     outputs = {
         "matrix": path.stem,
