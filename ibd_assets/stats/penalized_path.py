@@ -27,6 +27,9 @@ _MAX_REWEIGHTINGS = 500
 _MIN_WEIGHT = 1e-12
 _SETTLED_GRADIENT = 1e-5  # relative to the L1 penalty
 _SETTLED_GAUSSIAN = 1e-3  # enough where no Newton step builds on the solution
+# A Gaussian fit with more coefficients would crawl, so it stops where glmnet does by default.
+_MOST_SOLVED_CLOSELY = 100
+_SETTLED_IN_SDS = math.sqrt(1e-7)
 _SETTLED_LOG_ODDS = 0.01  # a Newton step this small leaves an error near its square
 _ENTRY = 1 + 1e-9  # keeps the copy of a column from entering on rounding error
 
@@ -192,6 +195,11 @@ def _path(
     while steps < _STEPS:
         penalties[steps] = penalties[steps - 1] * shrink
         l1, l2 = penalties[steps] * alpha, penalties[steps] * ridge_ratio
+        settled, active = (_SETTLED_GRADIENT if binomial else _SETTLED_GAUSSIAN) * l1, 0
+        for slot in range(1, size):
+            active += beta[slot] != 0
+        if not binomial and active > _MOST_SOLVED_CLOSELY:
+            settled = max(settled, _SETTLED_IN_SDS * math.sqrt(squares / n))
         if steps > 1:  # start on the line through the last two solutions
             for slot in range(size):
                 guess = 2 * beta[slot] - history[slot, steps - 2]
@@ -232,7 +240,7 @@ def _path(
                 size = grown
             for slot in range(size):
                 last_beta[slot] = beta[slot]
-            _descend(x, shares, entered[:size], weight, residual, beta, l1, l2, binomial)
+            _descend(x, shares, entered[:size], weight, residual, beta, l1, l2, binomial, settled)
 
         for slot in range(size):
             history[slot, steps] = beta[slot]
@@ -325,6 +333,7 @@ def _descend(
     l1: float,
     l2: float,
     binomial: bool,
+    settled: float,
 ) -> None:
     """Penalized weighted least squares by coordinate descent; updates `beta` and `residual`.
 
@@ -360,7 +369,7 @@ def _descend(
             for i in range(n):
                 residual[i] -= change * weight[i] * x[j, i]
             largest = max(largest, abs(change) * (curvature + ridge))
-        if largest < (_SETTLED_GRADIENT if binomial else _SETTLED_GAUSSIAN) * l1:
+        if largest < settled:
             return
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from sklearn.linear_model import ElasticNet
 
 from ibd_assets.stats.penalized_path import elastic_net_path, held_out_error
 
@@ -72,6 +73,19 @@ def test_every_fit_is_optimal(seed, n, columns, effect, alpha, rounded):
     x = rng.normal(size=(n, columns)) + rng.normal(size=(n, 1))
     x[:, :3] += effect * y[:, None]
     assert_optimal(x.round() if rounded else x, y, alpha)
+
+
+def test_a_gaussian_fit_with_many_coefficients_is_near_scikit_learns():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(160, 60)).repeat(10, axis=1) + rng.normal(0, 0.5, (160, 600))
+    y = x[:, ::50].sum(axis=1) + rng.normal(0, 3, 160)
+    x, y = (x - x.mean(axis=0)) / x.std(axis=0), (y - y.mean()) / y.std()
+    path = elastic_net_path(x, y, alpha=0.5)
+    exact = ElasticNet(path.penalties[-1], l1_ratio=0.5, tol=1e-8, max_iter=10**5).fit(x, y)
+    assert np.count_nonzero(exact.coef_) > 150
+    # At the same threshold glmnet is 0.010 from these predictions and 0.014 from the coefficients.
+    assert_allclose(x @ path.coefficients[-1], x @ exact.coef_, atol=0.015)
+    assert_allclose(path.coefficients[-1], exact.coef_, atol=0.02)
 
 
 def test_outliers_do_not_make_the_fit_diverge():

@@ -43,7 +43,7 @@ def _expression_test(project: Project, key: JobKey) -> Job:
     if not (model := project.expression_models.get(key.model)) or not model.test:
         return Job(needs)
     reads = _pair(project, model.test) | (_pair(project, model.training) if model.training else {})
-    if model.test.genotypes in project.cohort_names:
+    if project.has_cohort(model.test.genotypes):
         reads[JobKey("imputed_expression", "", model.test.genotypes, key.model)] = ("matrix",)
     overlaps = model.training and project.overlap(model.training.genotypes, model.test.genotypes)
     settings = {"test": model.test.model_dump(), "overlaps": bool(overlaps)}
@@ -75,7 +75,7 @@ def _described(project: Project, pair: PairedCohorts) -> dict[str, object]:
 
 EXPRESSION_MODEL_STEPS = (
     Step(
-        "weights", 1, "expression_models.weights:make", _weights,
+        "weights", 2, "expression_models.weights:make", _weights,
         "SNP weights for each gene: trained by nested elastic net, or read from a PredictDB file.",
         ("normalized_features",), per_model=True,
     ),
