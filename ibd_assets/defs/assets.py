@@ -61,10 +61,10 @@ def _model_of(project: Project, asset: JobKey) -> str | None:
 
 
 def sync_partitions(instance: dg.DagsterInstance, project: Project) -> None:
-    known = instance.get_dynamic_partitions("cohorts")
+    known = set(instance.get_dynamic_partitions("cohorts"))
     if new := [name for name in project.cohort_names if name not in known]:
         instance.add_dynamic_partitions("cohorts", new)
-    for name in set(known) - set(project.cohort_names):
+    for name in known - set(project.cohort_names):
         instance.delete_dynamic_partition("cohorts", name)
 
 
@@ -110,13 +110,8 @@ def _dependencies(project: Project, step: Step, asset: JobKey) -> Iterator[dg.As
     if step.name in ("weights", "training_set"):
         # Mapped to all cohorts, it would look out of date after every arrival.
         mapping = dg.SpecificPartitionsPartitionMapping(_learns_from(project, asset))
-    own = {("", ""), (asset.study, asset.model)}
-    upstream = [
-        other
-        for name in step.upstream
-        for other in STEPS[name].assets(project)
-        if len(own) == 1 or (other.study, other.model) in own
-    ]
+    owner = asset if asset.study or asset.model else None
+    upstream = [other for name in step.upstream for other in STEPS[name].assets(project, owner)]
     if "normalized_features" in step.upstream and (model := _model_of(project, asset)):
         upstream.append(JobKey("imputed_expression", model=model))
     if step.name == "model" and not upstream and (model := _model_of(project, asset)):

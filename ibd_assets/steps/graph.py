@@ -353,7 +353,7 @@ def _external_scores(project: Project, key: JobKey) -> Uses:
 
 
 def _each(project: Project, step: str, cohorts: list[str], *outputs: str) -> Uses:
-    return {JobKey(step, cohort=name): outputs for name in cohorts if name in project.cohort_names}
+    return {JobKey(step, cohort=name): outputs for name in cohorts if project.has_cohort(name)}
 
 
 def _cohort_data(project: Project, cohorts: list[str]) -> Uses:
@@ -380,7 +380,7 @@ def _dependence(project: Project, study: Study, cohort: str) -> str:
     """Why the cohort is not independent of the model; empty if it is."""
     if cohort in study.config.derived_on:
         return "the model was derived on this cohort"
-    if (source := study.config.holds_copies.get(cohort)) and source not in project.cohort_names:
+    if (source := study.config.holds_copies.get(cohort)) and not project.has_cohort(source):
         return f"it holds samples of {source}, which can be left out only once that cohort is added"
     origins = sorted({*study.config.discovery, *study.config.derived_on})
     shared = [origin for origin in origins if project.overlap(cohort, origin)]

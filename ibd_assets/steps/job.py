@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,7 +43,7 @@ class Job:
     settings: dict[str, Any] = field(default_factory=dict)
     method_version: str = ""  # of the assay or recipe that does the work
 
-    @property
+    @cached_property
     def uses(self) -> Uses:
         return {**self.reads, **self.needs}
 
@@ -71,17 +72,23 @@ class Step:
             return [""]
         return project.qc_cohort_names if self.for_sample_qc else project.cohort_names
 
-    def assets(self, project: Project) -> list[JobKey]:
-        """One for each study or expression model that has this step, without the cohort."""
+    def assets(self, project: Project, owner: JobKey | None = None) -> list[JobKey]:
+        """One for each study or expression model that has this step, without the cohort.
+
+        With an `owner`, none of any other study or expression model.
+        """
+        studies, models = project.study_names, project.expression_model_names
+        if owner:
+            studies, models = ([name] if name else [] for name in (owner.study, owner.model))
         if self.for_sample_qc and not project.qc_cohort_names:
             return []
         if self.per_model:
-            return [JobKey(self.name, model=name) for name in project.expression_model_names]
+            return [JobKey(self.name, model=name) for name in models]
         if not self.per_study:
             return [JobKey(self.name)]
         return [
             JobKey(self.name, name)
-            for name in project.study_names
+            for name in studies
             if self.for_signatures or not project.is_signature(name)
         ]
 
@@ -89,7 +96,7 @@ class Step:
 def study_matrices(project: Project, study: Study, cohorts: list[str], *outputs: str) -> Uses:
     """What a job must read to call `Context.study_matrix` for these cohorts."""
     uses: Uses = {}
-    for name in filter(project.cohort_names.__contains__, cohorts):
+    for name in filter(project.has_cohort, cohorts):
         key = project.matrix_job(study, name)
         uses[key] = ("matrix", *outputs)
         if key.model:

@@ -48,7 +48,7 @@ class Project:
         spelling = {name.casefold(): name for name in self.cohort_names}
 
         def spelt(name: str) -> str:
-            return name if name in self.cohort_names else spelling.setdefault(name.casefold(), name)
+            return name if self.has_cohort(name) else spelling.setdefault(name.casefold(), name)
 
         for name, study in self.studies.items():
             keys = {
@@ -106,6 +106,10 @@ class Project:
             if like in chain[:-1]:
                 break
         return chain
+
+    def has_cohort(self, name: str) -> bool:
+        """Sound or not."""
+        return name in self.cohorts or name in self.cohort_errors
 
     def reference_of(self, name: str) -> str:
         """The cohort that `like` leads to in the end; without `like`, the cohort itself."""

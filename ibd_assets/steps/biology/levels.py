@@ -5,6 +5,7 @@ of its inputs, and computes only the parts that its last result lacks.
 """
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -39,9 +40,10 @@ def compare_cohorts(context: Context) -> Outcome:
             if context.is_ready(name)
         }
         earlier, rows = _earlier_parts(context), []
+        keys, discovery = _fingerprints(context, genes), visits.baseline(context)
         for name, own in cohorts.items():
-            key = _fingerprint(context, name, genes)
-            parts[key] = earlier[key] if key in earlier else _part(context, name, genes)
+            key = keys[name]
+            parts[key] = earlier[key] if key in earlier else _part(context, name, genes, discovery)
             rows += [row | {"cohort": name, "role": own["role"]} for row in parts[key]]
         findings.add(
             "by_outcome", frame(row | {"of_interest": row["name"] in wanted} for row in rows)
@@ -88,24 +90,26 @@ def _earlier_parts(context: Context) -> dict[str, Rows]:
     return json.loads(context.catalogue.payload(last, "parts")) if last and last.ok else {}
 
 
-def _fingerprint(context: Context, cohort: str, genes: list[str]) -> str:
-    config, settings = context.study.config, context.job.settings
-    used = {"", cohort, *config.discovery, *config.derived_on}
-    inputs = [
-        [str(key), [result.outputs.get(name) for name in names]]
-        for key, names in context.job.uses.items()
-        if key.cohort in used and (result := context.results[key])
-    ]
-    own = settings | {"cohorts": settings["cohorts"][cohort]}
-    return digest(GENE_LEVELS_VERSION, cohort, genes, own, inputs)
+def _fingerprints(context: Context, genes: list[str]) -> dict[str, str]:
+    config, settings, inputs = context.study.config, context.job.settings, defaultdict(list)
+    for key, names in context.job.uses.items():
+        if result := context.results[key]:
+            inputs[key.cohort].append([str(key), [result.outputs.get(name) for name in names]])
+    origins = [inputs[name] for name in sorted({"", *config.discovery, *config.derived_on})]
+    shared = digest(GENE_LEVELS_VERSION, genes, settings | {"cohorts": None}, origins)
+    return {
+        cohort: digest(shared, cohort, own, inputs[cohort])
+        for cohort, own in settings["cohorts"].items()
+    }
 
 
-def _part(context: Context, cohort: str, genes: list[str]) -> Rows:
+def _part(context: Context, cohort: str, genes: list[str], discovery: visits.Visits) -> Rows:
     is_qpcr = context.project.assay_of(cohort) == "qpcr"
     if not genes and not is_qpcr:
         return []
     try:
-        admission, path = _patients(context, cohort), context.file(context.study_matrix(cohort))
+        admission = discovery.get(cohort) or _new_patients(context, cohort)
+        path = context.file(context.study_matrix(cohort))
         if not admission.samples.height:
             return []
         features = read_features(path) if is_qpcr else genes
@@ -120,11 +124,9 @@ def _part(context: Context, cohort: str, genes: list[str]) -> Rows:
     return [row | {"analysis": analysis} for analysis, rows in found.items() for row in rows]
 
 
-def _patients(context: Context, cohort: str) -> Admission:
-    """Those with an outcome and, outside discovery, without a sample in it."""
+def _new_patients(context: Context, cohort: str) -> Admission:
+    """Those with an outcome, and without a sample in discovery."""
     study = context.study
-    if cohort in study.config.discovery:
-        return visits.baseline(context)[cohort]
     eligible = admit(study, cohort, context.sheet(cohort), study.config.where_for(cohort))
     unknown = eligible.patients.filter(pl.col("event").is_null())["patient"]
     seen = patients_in_discovery(
