@@ -1,6 +1,8 @@
-# Everything here needs only Python 3.11 or later, and make.
-PYTHON ?= python3
+# Everything here needs only make, and the Python that .python-version names.
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
+VENV := .venv/.python-$(VERSION)
 READY := .venv/.ready
 
 .PHONY: setup demo test benchmark lint lock clean
@@ -25,21 +27,23 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# After a change to the dependencies in pyproject.toml.
-lock: $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
-		--generate-hashes --no-header --quiet --output-file requirements.lock
+# Takes the latest release of each dependency in pyproject.toml.
+lock: $(VENV)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --upgrade \
+		--python-version $(VERSION) --generate-hashes --no-header --quiet --output-file requirements.lock
 
 clean:
 	rm -rf .venv demo
 
-$(BIN)/uv:
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+$(VENV):
+	@$(PYTHON) --version | grep -F 'Python $(VERSION).' || \
+		{ echo 'Python $(VERSION) is needed. Install it, or name it: make PYTHON=/path/to/python'; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet uv
+	touch $@
 
 # Without bytecode, imports take more than twice as long.
-$(READY): requirements.lock pyproject.toml | $(BIN)/uv
+$(READY): requirements.lock pyproject.toml $(VENV)
 	$(BIN)/uv pip sync --quiet --python $(BIN)/python --compile-bytecode requirements.lock
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
 	$(BIN)/python -m compileall -q ibd_assets

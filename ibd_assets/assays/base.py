@@ -1,7 +1,5 @@
 """What an assay does: read a cohort onto its own scale, and normalize it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar

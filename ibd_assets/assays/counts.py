@@ -1,7 +1,5 @@
 """Read counts from RNA sequencing."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """Gene expression from arrays, or from sequencing once scaled (TPM, log CPM)."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from ibd_assets.assays.base import Assay, Loaded, Normalized

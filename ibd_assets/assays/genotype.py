@@ -1,7 +1,5 @@
 """Genotypes, as the dosage of each variant's ALT allele."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from ibd_assets.assays.base import Assay, Loaded, Normalized

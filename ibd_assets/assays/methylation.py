@@ -1,7 +1,5 @@
 """DNA methylation from tables of beta or M values, or from IDAT files."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from ibd_assets.assays.base import Assay, Loaded, Normalized, SampleQC

@@ -1,7 +1,5 @@
 """Quantitative PCR: threshold cycles (Ct), relative to housekeeping genes."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from ibd_assets.assays.base import Assay, Loaded, Normalized

@@ -14,7 +14,7 @@ class Home:
     root: Path
 
     @classmethod
-    def at(cls, given: Path | None = None, default: str = ".") -> "Home":
+    def at(cls, given: Path | None = None, default: str = ".") -> Home:
         """The folder given, else $IBD_HOME, else `default`."""
         return cls(Path(given or os.environ.get(HOME_VARIABLE) or default).expanduser().resolve())
 

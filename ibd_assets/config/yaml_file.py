@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -18,9 +18,6 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
-
-
-S = TypeVar("S", bound=Section)
 
 
 def _as_list(value: object) -> object:
@@ -77,7 +74,7 @@ def _load(text: bytes, model: type[Section]) -> object:
     return loader.construct_mapping(root, deep=True)
 
 
-def read_yaml(path: Path, model: type[S]) -> S:
+def read_yaml[S: Section](path: Path, model: type[S]) -> S:
     try:
         content = _load(path.read_bytes(), model)
     except OSError as error:
@@ -97,7 +94,7 @@ def read_yaml(path: Path, model: type[S]) -> S:
     return validate(content, model, path)
 
 
-def validate(
+def validate[S: Section](
     content: Mapping[str, Any], model: type[S], path: Path, within: tuple[str, ...] = ()
 ) -> S:
     """`content`, found in `path` under the keys `within`, as a `model`. Empty keys are left out."""
@@ -124,7 +121,7 @@ def locate(path: Path, *keys: str) -> str:
     """`file, line 7, columns.patient`: where a key stands, for the start of a message."""
     try:
         node = yaml.compose(path.read_bytes(), yaml.CSafeLoader)
-    except (OSError, yaml.YAMLError):
+    except OSError, yaml.YAMLError:
         node = None
     parts, line = [str(path)], None
     for key in keys:

@@ -1,6 +1,6 @@
 """Covariates as numbers, and the baseline model that uses nothing else."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from ibd_assets.stats.logistic import fit_logistic, logistic_probability
 BASELINE_RIDGE = 1.0
 
 # JSON data by column, in order: {mean, sd} for numbers, {levels, shares} for text.
-Encoding: TypeAlias = dict[str, dict[str, Any]]
+type Encoding = dict[str, dict[str, Any]]
 
 
 def learn_encoding(covariates: pl.DataFrame) -> Encoding:
@@ -22,7 +22,7 @@ def learn_encoding(covariates: pl.DataFrame) -> Encoding:
         column = covariates[name]
         if column.dtype == pl.String:
             levels, counts = np.unique(column.drop_nulls().to_numpy(), return_counts=True)
-            shares = counts / max(counts.sum(), 1)
+            shares = counts / max(column.count(), 1)
             encoding[name] = {"levels": levels.tolist(), "shares": shares.tolist()}
         else:
             scaling = scaling_of(_numbers(column)[None, :])

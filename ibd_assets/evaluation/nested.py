@@ -125,7 +125,7 @@ def cross_validate(
             if on_fold:
                 on_fold()
 
-    fold, patient = np.nonzero(folds)
+    fold, patient = np.argwhere(folds).T
     scores = {}
     for name in dict.fromkeys([MAIN, *(name for result in results for name in result.scores)]):
         parts = [

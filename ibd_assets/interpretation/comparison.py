@@ -49,7 +49,7 @@ def compare_times(
 
     A gap counts as no change.
     """
-    design = np.column_stack([np.ones(len(others)), others])
+    design = np.column_stack([np.ones(len(others)), others]).astype(np.float64)
     weights, effect = _weights(design), np.empty(len(before))
     tested = np.empty(before.shape, np.float32)
     with one_blas_thread():

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -23,8 +22,6 @@ _HEAD_BYTES = 1_000_000
 _WIDEST_FOR_POLARS = 5_000
 _MOST_COMPRESSION = 1_032  # of the deflate format
 _SEPARATORS = "\t;|,"  # on a tie the first wins, since commas also stand inside cells
-
-Block = TypeVar("Block")
 
 
 class Delimited(Table):
@@ -210,7 +207,7 @@ class Delimited(Table):
         return Numbers(lines, ids, frame[:, columns].to_numpy(order="c"), labels)
 
 
-def _ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+def _ahead[Block](blocks: Iterator[Block]) -> Iterator[Block]:
     """Makes the next block while this one is used."""
     with ThreadPoolExecutor(1) as maker:
         following = maker.submit(lambda: next(blocks, None))

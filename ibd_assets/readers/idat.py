@@ -1,7 +1,5 @@
 """One IDAT file of version 3: what the scanner saw in one colour. Planning imports this."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,7 +72,7 @@ def read_idat(path: Path) -> Idat:
 def _whole(path: Path) -> Iterator[None]:
     try:
         yield
-    except (struct.error, LookupError, ValueError, OverflowError):
+    except struct.error, LookupError, ValueError, OverflowError:
         raise InputError(
             f"{path}: the IDAT file is truncated or damaged. Copy or download it again."
         ) from None

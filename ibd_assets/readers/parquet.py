@@ -58,7 +58,7 @@ class Parquet(Table):
         with unpacked(self.source.path) as file:
             try:
                 yield pq.ParquetFile(file)
-            except (pa.ArrowException, OSError, pl.exceptions.PolarsError):
+            except pa.ArrowException, OSError, pl.exceptions.PolarsError:
                 raise InputError(
                     f"{self.source}: the Parquet file is truncated or damaged, or has nested "
                     "columns. Export it again as a flat table."

@@ -29,7 +29,7 @@ def unpacked(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
             yield igzip.IGzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
     except FileNotFoundError:
         raise InputError(f"{path}: there is no such file. Check its name and folder.") from None
-    except (EOFError, isal_zlib.error, gzip.BadGzipFile):  # type: ignore[misc]
+    except EOFError, isal_zlib.error, gzip.BadGzipFile:  # type: ignore[misc]
         raise InputError(
             f"{path}: the gzip file is truncated or damaged. Copy or download it again."
         ) from None

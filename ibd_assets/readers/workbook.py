@@ -51,7 +51,7 @@ def opened(source: Source) -> Iterator[fastexcel.ExcelReader]:
                 size = max(size, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
             limits.require_within(source, size, limit, "bytes of workbook")
         yield fastexcel.read_excel(content)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+    except fastexcel.FastExcelError, zipfile.BadZipFile:
         raise InputError(
             f"{source}: this is not a readable workbook. It may be truncated, protected by a "
             "password, or another kind of archive. Save it again as xlsx."

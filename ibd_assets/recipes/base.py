@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,10 +91,7 @@ class Wording:
     importance: str = ""  # continues "Importance is"
 
 
-SettingsT = TypeVar("SettingsT", bound=RecipeSettings)
-
-
-class Recipe(ABC, Generic[SettingsT]):
+class Recipe[SettingsT: RecipeSettings](ABC):
     """One published protocol.
 
     A recipe's top module is imported to plan a run, so its methods import their numerics when

@@ -39,7 +39,7 @@ class Fold:
     """Its charts are drawn when it is opened."""
 
     summary: str
-    blocks: list["Block"]
+    blocks: list[Block]
 
 
 Block = Paragraph | Caveat | Figure | SideBySide | Fold | Table

@@ -92,7 +92,7 @@ def picture(evidence: Evidence, nodes: list[Row]) -> Figure:
     return Figure("The network", caption, "network", rows, parameters, n_rows * _ROW_HEIGHT)
 
 
-def _graph(nodes: list[Row], edges: list[Row]) -> "rx.PyGraph[Row, Row]":
+def _graph(nodes: list[Row], edges: list[Row]) -> rx.PyGraph[Row, Row]:
     def attributes(row: Row) -> Row:
         own = row.keys() - {"study", "gene", "gene_a", "gene_b"}
         return {name: value for name, value in row.items() if name in own and value is not None}

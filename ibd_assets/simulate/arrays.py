@@ -33,9 +33,7 @@ class Scans:
     truth: pl.DataFrame
 
     @classmethod
-    def of(
-        cls, chip: Chip, name: str, n_patients: int, n_events: int, *, visits: int = 1
-    ) -> "Scans":
+    def of(cls, chip: Chip, name: str, n_patients: int, n_events: int, *, visits: int = 1) -> Scans:
         """A patient's visits are neighbours in the sheet. The artefact mostly goes by slide."""
         rng = stream(chip.seed, "scans", name)
         rows = np.arange(n_patients * visits)

@@ -44,7 +44,7 @@ class SimulatedCohort:
     matrix: Matrix
     sheet: pl.DataFrame
 
-    def with_copies_of(self, other: "SimulatedCohort", n_patients: int) -> Self:
+    def with_copies_of(self, other: SimulatedCohort, n_patients: int) -> Self:
         """Its first patients are those of `other`, deposited again under this cohort's ids."""
         values = self.matrix.values.copy()
         values[:, :n_patients] = other.matrix.values[:, :n_patients]

@@ -52,7 +52,7 @@ class Population:
             pl.format("chr{}_{}_{}_{}", *frame.columns[1:]).alias("feature"), pl.all()
         )
 
-    def cohort(self, name: str, n_people: int) -> "GenotypedCohort":
+    def cohort(self, name: str, n_people: int) -> GenotypedCohort:
         """Its sheet has the usual columns, with an outcome that no variant bears on."""
         sheet = patient_sheet(name, n_people, n_people // 2, stream(self.seed, name, "sheet"))
         return GenotypedCohort(self, name, sheet)
@@ -81,9 +81,9 @@ class GenotypedCohort:
     population: Population
     name: str
     sheet: pl.DataFrame
-    copied: "tuple[GenotypedCohort, int] | None" = None
+    copied: tuple[GenotypedCohort, int] | None = None
 
-    def with_copies_of(self, other: "GenotypedCohort", n_people: int) -> Self:
+    def with_copies_of(self, other: GenotypedCohort, n_people: int) -> Self:
         """Its first people have the genotypes of those of `other`."""
         return replace(self, copied=(other, n_people))
 

@@ -54,5 +54,5 @@ def _unpack(fetched: Source, draft: Path) -> None:
                 tables = [one for one in archive.infolist() if one.filename.endswith(".csv")]
                 shutil.copyfileobj(archive.open(max(tables, key=lambda t: t.file_size)), copy)
         read_design(Source(draft))
-    except (zipfile.BadZipFile, zlib.error, ValueError, InputError):
+    except zipfile.BadZipFile, zlib.error, ValueError, InputError:
         raise InputError("it is not a whole manifest") from None

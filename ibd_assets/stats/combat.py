@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ibd_assets.stats.quantile import Float
 from ibd_assets.stats.row_blocks import row_blocks
 
 _TOLERANCE = 1e-4
@@ -60,7 +59,9 @@ def fit_combat(values: NDArray[np.floating], batch: ArrayLike) -> Combat:
     return Combat(batches, alpha, sigma, gamma, delta, mean_only, ~adjusted)
 
 
-def apply_combat(combat: Combat, values: NDArray[Float], batch: ArrayLike) -> NDArray[Float]:
+def apply_combat[Float: np.floating](
+    combat: Combat, values: NDArray[Float], batch: ArrayLike
+) -> NDArray[Float]:
     """Remove the batch effects from `values` (features, samples); NaN stays NaN.
 
     Samples of a known batch are corrected one by one. A new batch takes the frozen alpha and

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterator[Any]]
 
 _share: ContextVar[int | None] = ContextVar("cores", default=None)
@@ -29,14 +27,14 @@ def using_cluster(mapper: Mapper | None) -> AbstractContextManager[None]:
     return _holding(_cluster, mapper)
 
 
-def map_on_cores(
+def map_on_cores[Item, Result](
     task: Callable[[Item], Result], items: Iterable[Item], *, most: int | None = None
 ) -> list[Result]:
     """Results in the order of `items`, with at `most` so many tasks running at once."""
     return list(_on_cores(task, list(items), most))
 
 
-def spread(
+def spread[Item, Result](
     task: Callable[[Item], Result], items: Iterable[Item], *, most: int | None = None
 ) -> Iterator[Result]:
     """As `map_on_cores`, for a task that may run elsewhere, and more than once.
@@ -47,7 +45,7 @@ def spread(
     return mapper(task, list(items)) if mapper else _on_cores(task, list(items), most)
 
 
-def _on_cores(
+def _on_cores[Item, Result](
     task: Callable[[Item], Result], items: list[Item], most: int | None
 ) -> Iterator[Result]:
     n_cores = available_cores()
@@ -63,7 +61,7 @@ def _on_cores(
 
 
 @contextmanager
-def _holding(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+def _holding[Item](variable: ContextVar[Item], value: Item) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield

@@ -23,7 +23,7 @@ class Background:
     signal: float
 
     @classmethod
-    def fit(cls, out_of_band: NDArray[np.intp], in_band: NDArray[np.intp]) -> "Background":
+    def fit(cls, out_of_band: NDArray[np.intp], in_band: NDArray[np.intp]) -> Background:
         """Each is a histogram of intensities."""
         mean, sd = huber(out_of_band)
         return cls(mean, max(sd, _LEAST_SD), max(huber(in_band)[0] - mean, _LEAST_SIGNAL))

@@ -1,11 +1,7 @@
 """Quantile normalization (Bolstad et al. 2003, Bioinformatics 19:185), with a storable target."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
-
-Float = TypeVar("Float", bound=np.floating)
 
 # Neighbouring columns share cache lines, so a few are moved together.
 _COLUMNS_AT_ONCE = 8
@@ -29,7 +25,9 @@ def quantile_target(values: NDArray[np.floating]) -> NDArray[np.float64]:
     return total / n_columns if n_columns else np.full(len(total), np.nan)
 
 
-def quantile_normalize(values: NDArray[Float], target: NDArray[np.float64]) -> NDArray[Float]:
+def quantile_normalize[Float: np.floating](
+    values: NDArray[Float], target: NDArray[np.float64]
+) -> NDArray[Float]:
     """Each value becomes `target`, of any length, interpolated at its average rank in its column.
 
     NaN stays NaN. A column's result depends on that column and the target alone.
@@ -52,7 +50,7 @@ def ranks_of_sorted(ordered: NDArray[np.floating]) -> NDArray[np.float64]:
     return np.repeat((edges[:-1] + edges[1:] - 1) / 2, np.diff(edges))
 
 
-def _columns(values: NDArray[Float], start: int) -> NDArray[Float]:
+def _columns[Float: np.floating](values: NDArray[Float], start: int) -> NDArray[Float]:
     return values[:, start : start + _COLUMNS_AT_ONCE].copy(order="K").T.copy()
 
 

@@ -1,7 +1,5 @@
 """The Dask cluster that $IBD_SCHEDULER names. It is reached only once there is work for it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -108,7 +106,7 @@ def _result(client: Client, future: Future) -> Any:
             raise ClusterError(
                 f"a worker cannot run the task ({error}). Install ibd-assets there."
             ) from None
-        except (CancelledError, OSError):
+        except CancelledError, OSError:
             raise ClusterError("the connection to the scheduler was lost. Run again.") from None
 
 

@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Callable, Hashable, Iterable
 from io import BytesIO
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +24,6 @@ _SEARCH_VERSION = 1
 # Any other id, such as S1, means something only inside its cohort.
 _ARCHIVE_ID = re.compile(r"(GSM|[SED]RR|SAM[NED]A?)\d{4,}")
 
-T = TypeVar("T", bound=Hashable)
 SamplePairs = list[tuple[str, str]]
 
 
@@ -66,7 +64,7 @@ def _search(
     return [(copy.a, copy.b) for copy in find_copies(a, b)]
 
 
-def groups(pairs: Iterable[tuple[T, T]]) -> list[set[T]]:
+def groups[T: Hashable](pairs: Iterable[tuple[T, T]]) -> list[set[T]]:
     """The sets of things that `pairs` link, directly or through others."""
     linked = DisjointSet()
     for a, b in pairs:

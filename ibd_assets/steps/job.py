@@ -1,7 +1,5 @@
 """What a step declares before it runs, what it is given, and what it gives back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property

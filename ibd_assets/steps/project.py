@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from ibd_assets.assays import ASSAYS
 from ibd_assets.config.cohort import RESERVED_NAMES, Cohort, CohortConfig
@@ -18,8 +17,6 @@ from ibd_assets.readers.idat_folder import with_manifest
 from ibd_assets.recipes import RECIPES
 from ibd_assets.store.file_hashes import FileHashes
 from ibd_assets.store.result import JobKey
-
-T = TypeVar("T")
 
 
 class Project:
@@ -63,7 +60,7 @@ class Project:
             keys = {"overlaps": list(map(spelt, cohort.config.overlaps))}
             self.cohorts[name] = replace(cohort, config=cohort.config.model_copy(update=keys))
 
-    def _read_all(
+    def _read_all[T](
         self, files: dict[str, Path], read: Callable[[str, Path], T]
     ) -> tuple[dict[str, T], dict[str, str]]:
         sound, errors = {}, {}

@@ -53,7 +53,7 @@ def taking_turns(home: Home, listener: Listener) -> AbstractContextManager[objec
 @contextmanager
 def running(
     home: Home, listener: Listener, read_project: Callable[[Home], Project] = Project
-) -> Iterator["Runner"]:
+) -> Iterator[Runner]:
     """The home's one runner, once any other run has ended."""
     with taking_turns(home, listener):
         project = read_project(home)

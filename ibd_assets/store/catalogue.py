@@ -4,8 +4,6 @@ Any open connection blocks DuckDB's writers, so each is under one file lock. Rea
 for a moment; a writer holds it until it calls `close`.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext

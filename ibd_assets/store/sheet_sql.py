@@ -65,7 +65,7 @@ class Expression:
             else self.sql
         )
 
-    def conditions(self) -> list["Expression"]:
+    def conditions(self) -> list[Expression]:
         """The parts that AND joins, in order."""
         if self.tree["type"] != "CONJUNCTION_AND":
             return [self]

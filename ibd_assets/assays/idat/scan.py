@@ -55,7 +55,7 @@ def process(layout: Layout, controls: Controls, signals: Signals) -> Scan:
         sum(counts["I red"]) + counts["II"][1] + histogram(rest[is_red]),
     )
     out_of_band = histogram(signals.green_out_of_band), histogram(signals.red_out_of_band)
-    green, red = map(Background.fit, out_of_band, in_band)
+    green, red = map(Background.fit, out_of_band, in_band, strict=True)
     dye = controls.dye_ratio(
         green.corrected(signals.controls[0]), red.corrected(signals.controls[1])
     )

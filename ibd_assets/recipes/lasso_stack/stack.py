@@ -67,7 +67,7 @@ def stack_probability(parameters: Parameters, z: Floats) -> Floats:
 
 def _splits(event: Flags, n_folds: int, repeats: int, rng: np.random.Generator) -> Splits:
     folds = np.array([stratified_folds(event, n_folds, rng) for _ in range(repeats)])
-    n_folds = folds.max() + 1
+    n_folds = int(folds.max()) + 1
     training = folds[:, None, :] != np.arange(n_folds)[:, None]
     return Splits(training.reshape(-1, len(event)), folds + n_folds * np.arange(repeats)[:, None])
 

@@ -45,7 +45,7 @@ class Measured:
     def event(self) -> NDArray[np.bool_]:
         return self.people["event"].to_numpy()
 
-    def at(self, *, later: bool) -> "Measured":
+    def at(self, *, later: bool) -> Measured:
         kept = self.people["later"].to_numpy() == later
         values = np.compress(kept, self.values, axis=1)
         return Measured(self.features, values, self.people.filter(kept), self.batches[kept])
