@@ -82,10 +82,10 @@ def test_the_search_is_the_protocol_written_plainly():
     main = fit.learners["main"]
     genes = z[[patients.features.index(name) for name in main.features]].T
     x = np.c_[patients.covariates, genes]
-    ridge = LogisticRegression(C=1 / 2, solver="newton-cholesky", tol=1e-12).fit(x, y)
+    ridge = LogisticRegression(alpha=2, solver="newton-cholesky", tol=1e-12).fit(x, y)
     scores = RECIPE.score(main, genes, patients.covariates)
     assert scores == pytest.approx(ridge.predict_proba(x)[:, 1])
-    free = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-12).fit(x, y)
+    free = LogisticRegression(alpha=1e-12, solver="newton-cholesky", tol=1e-12).fit(x, y)
     tests = {row["term"]: row["estimate"] for row in fit.tables["wald_tests"] if row["chosen"]}
     assert list(tests) == ["intercept", "c0", "c1", *main.features]
     assert list(tests.values()) == pytest.approx([*free.intercept_, *free.coef_[0]])

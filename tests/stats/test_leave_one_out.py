@@ -37,7 +37,7 @@ def simulated(kind):
 )
 def test_equals_one_scikit_learn_fit_for_each_row(kind, ridge):
     x, y = simulated(kind)
-    model = LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=1e-13, max_iter=1000)
+    model = LogisticRegression(alpha=ridge, solver="newton-cholesky", tol=1e-13, max_iter=1000)
     with one_blas_thread():
         expected = cross_val_predict(model, x, y, cv=LeaveOneOut(), method="decision_function")
     np.testing.assert_allclose(leave_one_out_log_odds(x, y, ridge), expected, **TOLERANCE)

@@ -34,7 +34,7 @@ def test_matches_statsmodels_with_weights_and_an_offset(effect, terms):
 def test_ridge_matches_scikit_learn(effect):
     x, y, rng = simulate(effect)
     x, weights = x * [1, 10, 0.1] + 5, rng.uniform(0.2, 3, len(y))
-    oracle = LogisticRegression(C=1 / 0.1, solver="newton-cholesky", tol=1e-12).fit(x, y, weights)
+    oracle = LogisticRegression(alpha=0.1, solver="newton-cholesky", tol=1e-12).fit(x, y, weights)
     found = fit_logistic(x, y, ridge=0.1, weights=weights)
     assert_allclose(found, [*oracle.intercept_, *oracle.coef_[0]], atol=TOLERANCE)
     assert_allclose(logistic_probability(found, x), oracle.predict_proba(x)[:, 1], atol=TOLERANCE)
