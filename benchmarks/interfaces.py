@@ -11,6 +11,7 @@ from typing import Any
 
 from benchmarks.timing import IBD, Measured, Trial, measure, show
 from ibd_assets.config.home import Home
+from ibd_assets.steps.arrivals import QUIET_SECONDS
 from ibd_assets.store.query import open_results
 
 _PLACES = """{ repositoriesOrError {
@@ -24,7 +25,11 @@ _STATUS = "query ($id: ID!) { runOrError(runId: $id) { ... on Run { status } } }
 def time_home(trial: Trial, home: Home, sql: str, peer: Measured | None = None) -> Measured:
     """Gives the run on all cores."""
     if trial.wants("ui"):
-        show("UI, the job `refresh`", _refresh_in_the_ui(_emptied(home)), peer)
+        time.sleep(QUIET_SECONDS)  # the job leaves out files that are newer
+        in_the_ui = _refresh_in_the_ui(_emptied(home))
+        if "up to date" not in measure(IBD, "run", "--dry-run", "--home", home.root).output:
+            raise SystemExit("The run in the UI left work undone, so its time is not comparable.")
+        show("UI, the job `refresh`", in_the_ui, peer)
     if trial.wants("one-core"):
         one_core = measure(IBD, "run", "--home", _emptied(home).root, one_core=True)
         show("ibd run, one core", one_core, peer)

@@ -9,6 +9,7 @@ from filelock import Timeout
 from tzlocal import get_localzone_name
 
 from ibd_assets.config.home import Home
+from ibd_assets.core.errors import listing
 from ibd_assets.core.hashing import digest
 from ibd_assets.defs.assets import sync_partitions
 from ibd_assets.defs.refresh import refresh
@@ -40,9 +41,12 @@ def build_automation(
     def materialize_outdated(context: dg.OpExecutionContext) -> None:
         try:
             with running(home, RunLog(context.log), settled_project) as runner:
+                if arriving := home.cohort_files().keys() - set(runner.project.cohort_names):
+                    names = listing(sorted(arriving))
+                    context.log.warning(f"Left out, as their files may still be arriving: {names}.")
                 refresh(runner, context.instance)
         except StillChanging as reason:
-            context.log.info(str(reason))
+            context.log.warning(str(reason))
 
     @dg.job(name="refresh", description="What `ibd run` does, once files have stopped changing.")
     def job() -> None:

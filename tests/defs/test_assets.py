@@ -3,7 +3,9 @@ import random
 import dagster as dg
 import pytest
 
+from ibd_assets.config.home import Home
 from ibd_assets.defs.assets import asset_key
+from ibd_assets.defs.automation import build_automation
 from ibd_assets.defs.definitions import build_definitions
 from ibd_assets.defs.instance import open_instance
 from ibd_assets.defs.refresh import refresh, runs_of
@@ -89,6 +91,14 @@ def test_each_job_gets_one_run_of_its_cohort_after_those_it_waits_for(seed):
             assert set(pending[key].waiting) <= set(done)
             done.append(key)
     assert sorted(done) == sorted(pending)
+
+
+def test_the_job_names_a_cohort_that_is_still_arriving(tmp_path):
+    TRUTH.cohort("late", 20, 10).write(home := Home(tmp_path))
+    with open_instance(home) as instance:
+        result = build_automation(home)[0].execute_in_process(instance=instance)
+        logged = [entry.user_message for entry in instance.all_logs(result.run_id)]
+    assert "Left out, as their files may still be arriving: late." in logged
 
 
 def test_any_folder_name_can_be_a_partition(home):
